@@ -1,0 +1,63 @@
+"""Tree-structured classifiers and discriminant analysis, checked against R."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pyrtree import datasets
+    from pyrtree.discriminant.lda import LDA
+    from pyrtree.discriminant.penalized_cv import PenalizedLDACV
+    from pyrtree.discriminant.penalized_lda import PenalizedLDA
+    from pyrtree.discriminant.qda import QDA
+    from pyrtree.display.text import export_text
+    from pyrtree.r.compare import compare_with_r
+    from pyrtree.r.errors import RUnavailableError
+    from pyrtree.r.report import Report
+    from pyrtree.trees.classifiers import GroupTreeClassifier, TLDAClassifier, TPLDAClassifier
+
+    __version__: str
+
+__all__ = [
+    "LDA",
+    "QDA",
+    "GroupTreeClassifier",
+    "PenalizedLDA",
+    "PenalizedLDACV",
+    "RUnavailableError",
+    "Report",
+    "TLDAClassifier",
+    "TPLDAClassifier",
+    "compare_with_r",
+    "datasets",
+    "export_text",
+]
+
+# Imported on first use, so that the command line starts without scikit-learn and pandas.
+_HOMES = {
+    "LDA": "discriminant.lda",
+    "QDA": "discriminant.qda",
+    "PenalizedLDA": "discriminant.penalized_lda",
+    "PenalizedLDACV": "discriminant.penalized_cv",
+    "GroupTreeClassifier": "trees.classifiers",
+    "TLDAClassifier": "trees.classifiers",
+    "TPLDAClassifier": "trees.classifiers",
+    "export_text": "display.text",
+    "compare_with_r": "r.compare",
+    "Report": "r.report",
+    "RUnavailableError": "r.errors",
+}
+
+if not TYPE_CHECKING:  # hidden, or a checker would accept any misspelt name
+
+    def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return import_module("importlib.metadata").version("pyrtree")
+        if name == "datasets":
+            return import_module("pyrtree.datasets")
+        if name in _HOMES:
+            return getattr(import_module(f"pyrtree.{_HOMES[name]}"), name)
+        raise AttributeError(f"module 'pyrtree' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,3 @@
+from pyrtree.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,80 @@
+"""Array types, and the few batching idioms that every model family uses."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.intp]
+Bools: TypeAlias = NDArray[np.bool_]
+
+BLOCK_ENTRIES = 2**16  # a block of doubles and its temporaries stay in the processor's cache
+
+
+def row_blocks(n_rows: int, n_columns: int, at_least: int = 1) -> Iterator[slice]:
+    """Cut the rows into cache-sized blocks."""
+    step = max(BLOCK_ENTRIES // max(n_columns, 1), at_least)
+    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+def divide(numerator: NDArray[Any], denominator: NDArray[Any]) -> Floats:
+    """Divide, giving 0 where the denominator is 0."""
+    return numerator / np.where(denominator == 0, np.inf, denominator)
+
+
+def membership(cell: Ints, n_cells: int) -> sparse.csc_array:
+    """The cells × rows indicator: ``membership(cell, n_cells) @ X`` sums X's rows by cell."""
+    n_rows = len(cell)
+    return sparse.csc_array((np.ones(n_rows), cell, np.arange(n_rows + 1)), (n_cells, n_rows))
+
+
+def project(X: Floats, centre: Floats, weights: Floats) -> Floats:
+    """``(X - centre) @ weights`` without a centred copy of X."""
+    projected = np.empty((len(X), weights.shape[1]))
+    for block in row_blocks(*X.shape, at_least=8):
+        np.matmul(X[block] - centre, weights, out=projected[block])
+    return projected
+
+
+def softmax(scores: Floats) -> Floats:
+    """Turn each row of log-scale scores into probabilities."""
+    by_class = np.array(scores.T, order="C")  # NumPy reduces short rows slowly
+    by_class -= by_class.max(axis=0)
+    np.exp(by_class, out=by_class)
+    by_class /= by_class.sum(axis=0)
+    return by_class.T
+
+
+class Segments:
+    """Consecutive, non-empty runs of an array's last axis, such as the columns of each group."""
+
+    def __init__(self, sizes: Ints) -> None:
+        self.sizes = sizes
+        self.stops = sizes.cumsum()
+        self.starts = self.stops - sizes
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __getitem__(self, segment: int) -> slice:
+        return slice(self.starts[segment], self.stops[segment])
+
+    def sum(self, values: NDArray[Any]) -> NDArray[Any]:
+        """One total for each segment."""
+        return np.add.reduceat(values, self.starts, axis=-1)
+
+    def spread(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Repeat each segment's value over the segment."""
+        return values.repeat(self.sizes, axis=-1)
+
+    def tiled(self, times: int) -> "Segments":
+        """The segments of `times` such arrays laid end to end."""
+        return Segments(np.tile(self.sizes, times))
+
+
+def ranges(starts: Ints, sizes: Ints) -> Ints:
+    """``range(start, start + size)`` for each pair, laid end to end."""
+    return np.arange(sizes.sum()) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)

@@ -1,0 +1,1 @@
+"""Linear, quadratic and penalized discriminant analysis."""

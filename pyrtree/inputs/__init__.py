@@ -1,0 +1,1 @@
+"""The one door for data: arrays and frames, labels, groups and folds."""

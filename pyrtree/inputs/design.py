@@ -1,0 +1,63 @@
+"""The numeric matrix of a method that needs numbers: factors become dummies."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pyrtree.arrays import Bools, Floats, Ints, ranges
+from pyrtree.inputs.columns import Columns
+from pyrtree.inputs.table import Table
+
+
+@dataclass(frozen=True)
+class Design:
+    """For each column of the matrix, the input column it comes from and the level it marks."""
+
+    columns: Columns
+    source: Ints  # index among the used columns
+    level: Ints  # -1 for a numeric column
+    widths: Ints  # how many matrix columns each listed input column became
+
+    @classmethod
+    def of(cls, columns: Columns, listed: Ints | None = None, *, baseline: bool) -> "Design":
+        """Lay out the `listed` columns (default: all), which may repeat.
+
+        With `baseline` a factor's first level gets no dummy, as in R's formulas. Without it every
+        level gets one, so that a method that is not affine invariant cannot depend on the order
+        of the levels. Two levels need one dummy either way.
+        """
+        first_level = np.full(len(columns.used), -1)
+        widths = np.ones(len(columns.used), dtype=np.intp)
+        for index, levels in columns.levels.items():
+            first_level[index] = len(levels) == 2 or (baseline and len(levels) > 2)
+            widths[index] = max(len(levels) - first_level[index], 1)
+        if listed is None:
+            listed = np.arange(len(columns.used))
+        widths = widths[listed]
+        return cls(columns, listed.repeat(widths), ranges(first_level[listed], widths), widths)
+
+    @property
+    def is_dummy(self) -> Bools:
+        return self.level >= 0
+
+    def name(self, position: int) -> Any:
+        """A numeric column's own name, or ``factor[level]``."""
+        source, level = self.source[position], self.level[position]
+        levels = self.columns.levels.get(source)
+        name = self.columns.name(source)
+        return f"{name}[{levels[level]}]" if levels else name
+
+    def names(self) -> list[Any]:
+        return [self.name(position) for position in range(len(self.source))]
+
+    def matrix(self, table: Table) -> Floats:
+        """The table's rows in this layout; read-only. A missing factor has NaN in every dummy."""
+        values = self.columns.encode(table)
+        if not self.columns.levels and np.array_equal(self.source, np.arange(values.shape[1])):
+            return values
+        matrix = values.take(self.source, axis=1)
+        codes = matrix[:, self.is_dummy]
+        is_level = codes == self.level[self.is_dummy]
+        matrix[:, self.is_dummy] = np.where(np.isnan(codes), np.nan, is_level)
+        return matrix

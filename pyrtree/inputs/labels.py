@@ -1,0 +1,133 @@
+"""Class labels of any type, and numbers given per class."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.exceptions import DataConversionWarning
+
+from pyrtree.arrays import Floats, Ints
+from pyrtree.inputs.factors import in_order
+from pyrtree.inputs.table import listed
+
+_MANY_CLASSES = 20
+
+
+def read_labels(y: Any, n_rows: int, name: str = "y") -> NDArray[Any]:
+    """One label for each row, none of them missing."""
+    if y is None:
+        raise ValueError(f"The model requires {name} to be passed, but the target {name} is None.")
+    labels = np.asarray(y)
+    if labels.dtype.kind == "U" and isinstance(y, list | tuple):
+        as_given = np.array(y, dtype=object)  # NumPy would turn 1 or NaN beside strings into text
+        labels = labels if (as_given == labels).all() else as_given
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        warnings.warn(
+            "A column-vector y was passed when a 1d array was expected.",
+            DataConversionWarning,
+            stacklevel=2,
+        )
+        labels = labels[:, 0]
+    if labels.shape != (n_rows,):
+        raise ValueError(
+            f"{name} should be a 1d array with a label for each of the {n_rows} rows, "
+            f"but it has shape {labels.shape}."
+        )
+    if (missing := np.flatnonzero(pd.isna(labels))).size:
+        raise ValueError(
+            f"{name} has missing labels (NaN) at position {listed(missing)}. Drop those rows."
+        )
+    if labels.dtype == object:
+        kind = pd.api.types.infer_dtype(labels)
+        if kind in ("integer", "floating", "boolean"):
+            return np.array(labels.tolist())  # scikit-learn's metrics refuse numbers as objects
+    return labels
+
+
+def find_classes(labels: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
+    """The sorted classes, and each row's position among them."""
+    if labels.dtype == object:
+        classes = np.fromiter(in_order(pd.unique(labels)), dtype=object)
+        codes = class_codes(labels, classes)
+    else:
+        classes = np.unique(labels)
+        codes = classes.searchsorted(labels)
+    if classes.dtype.kind == "f":
+        if np.isinf(classes).any():
+            raise ValueError("y has infinite labels. Drop those rows.")
+        if (classes % 1).any() and len(classes) > min(_MANY_CLASSES, len(labels) / 2):
+            raise ValueError(
+                f"Unknown label type: continuous. y has {len(classes)} different values such as "
+                f"{listed(classes, 3)}, and a classifier needs class labels."
+            )
+    if len(classes) < 2:
+        raise ValueError(f"y has only one class, {listed(classes)}. At least two are needed.")
+    return classes, codes
+
+
+def class_codes(labels: NDArray[Any], classes: NDArray[Any], name: str = "y") -> Ints:
+    """Each label's position among known classes."""
+    found, distinct = pd.factorize(labels)
+    position = {label: code for code, label in enumerate(classes.tolist())}
+    if unknown := [label for label in distinct.tolist() if label not in position]:
+        raise ValueError(
+            f"{name} has labels that the training rows did not: {listed(unknown)}. "
+            f"The classes are {listed(classes)}."
+        )
+    return np.array([position[label] for label in distinct.tolist()], dtype=np.intp)[found]
+
+
+def read_priors(priors: Any, classes: NDArray[Any], y: Any = None) -> Floats:
+    """Priors by class name, or in the order of `classes`."""
+    if isinstance(priors, Mapping | pd.Series):
+        values = _by_class(priors, classes, "priors", default=np.nan)
+        if np.isnan(values).any():
+            raise ValueError(f"priors has no value for class {listed(classes[np.isnan(values)])}.")
+    else:
+        _refuse_ambiguous_order(classes, y)
+        values = np.asarray(priors, dtype=float)
+    if values.shape != classes.shape:
+        raise ValueError(f"priors needs one value for each class of {listed(classes)}.")
+    if not ((values >= 0).all() and abs(values.sum() - 1) <= 5e-6):
+        raise ValueError(f"priors must be non-negative and sum to 1, but are {values.tolist()}.")
+    return values / values.sum()
+
+
+def read_class_weights(class_weight: Any, classes: NDArray[Any], codes: Ints) -> Floats:
+    """One positive weight for each class, from None, "balanced" or a mapping."""
+    if class_weight is None:
+        return np.ones(len(classes))
+    if isinstance(class_weight, str):
+        return len(codes) / (len(classes) * np.bincount(codes))
+    weights = _by_class(class_weight, classes, "class_weight", default=1.0)
+    if (unusable := ~(np.isfinite(weights) & (weights > 0))).any():
+        raise ValueError(
+            f"class_weight must be positive and finite, and is not for class "
+            f"{listed(classes[unusable])}. To leave a class out, drop its rows."
+        )
+    return weights
+
+
+def _by_class(given: Any, classes: NDArray[Any], name: str, default: float) -> Floats:
+    by_label, labels = dict(given), classes.tolist()
+    unknown = [label for label in by_label if label not in labels]
+    # A spare entry is harmless when every class has its own: a fold may lack a rare class.
+    if unknown and any(label not in by_label for label in labels):
+        raise ValueError(f"{name} names {listed(unknown)}, but the classes are {listed(labels)}.")
+    return np.array([by_label.get(label, default) for label in labels], dtype=float)
+
+
+def _refuse_ambiguous_order(classes: NDArray[Any], y: Any) -> None:
+    """R would read a list in the order of the factor's levels, scikit-learn in sorted order."""
+    dtype = getattr(y, "dtype", None)
+    if isinstance(dtype, pd.CategoricalDtype):
+        labels = classes.tolist()
+        declared = [level for level in dtype.categories.tolist() if level in labels]
+        if declared != labels:
+            raise ValueError(
+                f"A list of priors is ambiguous: y declares its levels as {listed(declared)}, "
+                f"and they sort as {listed(labels)}. Give a dict from class to prior."
+            )

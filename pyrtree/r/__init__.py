@@ -1,0 +1,1 @@
+"""Comparing models with real R."""

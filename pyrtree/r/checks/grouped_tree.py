@@ -1,0 +1,116 @@
+"""Grouped trees against R, node by node."""
+
+from typing import Any
+
+import numpy as np
+
+from pyrtree.arrays import Floats, Ints, Segments
+from pyrtree.r.checks.check import TOLERANCE, Case, Check, tolerance_for
+from pyrtree.r.quantities import Quantity, magnitude
+from pyrtree.trees.estimator import BaseGroupTree
+from pyrtree.trees.grouped import GroupTree
+from pyrtree.trees.nodes import CUT
+from pyrtree.trees.rules import COLLINEAR
+
+_PACKAGES = {"lda": ["MASS"], "penalized": ["penalizedLDA"]}
+
+
+def check_grouped_tree(model: BaseGroupTree, case: Case) -> Check:
+    """R is told which rows reach each node. That is no help to it: it also checks every side."""
+    tree, searches = model.tree_, model.tree_.searches
+    rule = model.splitter if isinstance(model.splitter, str) else "user"
+    is_tuned = rule == "penalized" and model.alpha is None
+    rows, test_rows = _rows_by_node(tree, case.matrix), _rows_by_node(tree, case.test_matrix)
+    if is_tuned:
+        rank = model._dealing_rank()
+        rows = [node_rows[rank[node_rows].argsort()] for node_rows in rows]
+
+    splits = np.flatnonzero(tree.shape.is_split)
+    both = np.vstack([case.matrix, case.test_matrix])
+    scores, units = [np.empty(0)], [np.empty(0)]
+    for node in splits:
+        node_rows = np.concatenate([rows[node], len(case.matrix) + test_rows[node]])
+        scores.append(tree.scores(both, node_rows, np.full(len(node_rows), node)))
+        units.append(magnitude(scores[-1]).repeat(len(node_rows)))
+    all_scores = np.concatenate(scores)
+    tolerances = (_tolerance(tree, node, rows[node], case, rule) for node in splits)
+    alphas = np.nan_to_num(searches.alphas)
+
+    quantities = [
+        Quantity("class_counts", tree.shape.counts),
+        *([Quantity("alphas", alphas, TOLERANCE, decides_predictions=False)] if is_tuned else []),
+        Quantity("scores", all_scores, max(tolerances, default=TOLERANCE), np.concatenate(units)),
+        Quantity("sides", all_scores > CUT),
+        Quantity("gains", searches.gains, TOLERANCE, magnitude(searches.gains, axis=1)),
+        Quantity("chosen_groups", searches.group + 1),
+        Quantity("importances", model.group_importances_, TOLERANCE, unit=100),
+        Quantity("corrected_importances", model.corrected_group_importances_, TOLERANCE, unit=100),
+        Quantity("probabilities", model.predict_proba(case.X_test), TOLERANCE),
+    ]
+    nodes = [
+        {
+            "rows": rows[node] + 1,
+            "new_rows": test_rows[node] + 1,
+            "depth": depth,
+            "group": group + 1,
+            "yes_classes": [np.flatnonzero(is_yes) + 1 for is_yes in searches.is_yes_class[node]],
+            "lambdas": alphas[node],
+        }
+        for node, (depth, group) in enumerate(zip(tree.shape.depth, tree.group, strict=True))
+    ]
+    arguments = {**case.arguments(), **_settings(model), "rule": rule, "nodes": nodes}
+    packages, unchecked = _PACKAGES.get(rule, []), _beyond_r(model)
+    return Check(
+        "grouped_tree.R", "reference_grouped_tree", packages, arguments, quantities, unchecked
+    )
+
+
+def _rows_by_node(tree: GroupTree, X: Floats) -> list[Ints]:
+    leaves = tree.apply(X)
+    sizes = np.bincount(leaves, minlength=len(tree.shape))
+    rows = np.split(leaves.argsort(kind="stable"), sizes.cumsum()[:-1])
+    for node in np.flatnonzero(tree.shape.is_split)[::-1]:
+        child = tree.shape.yes_child[node]
+        rows[node] = np.union1d(rows[child], rows[child + 1])
+    return rows
+
+
+def _tolerance(tree: GroupTree, node: int, rows: Ints, case: Case, rule: str) -> float:
+    if not rows.size:
+        return TOLERANCE
+    group = tree.group[node]
+    values = case.matrix[rows, tree.groups[group]]
+    is_missing = np.isnan(values)
+    means = np.nansum(values, axis=0) / np.maximum((~is_missing).sum(axis=0), 1)
+    sides = tree.searches.is_yes_class[node, group][case.codes[rows]].astype(np.intp)
+    collinear = COLLINEAR if rule == "lda" else None
+    return tolerance_for(np.where(is_missing, means, values), sides, collinear)
+
+
+def _settings(model: BaseGroupTree) -> dict[str, Any]:
+    return {
+        "groups": _positions(model.tree_.groups),
+        "factors": [span for span in _positions(Segments(model.design_.widths)) if len(span) > 1],
+        "sizes": model.group_sizes_,
+        "lambda": model.alpha,
+        "criterion": model.criterion,
+        "size_penalty": model.size_penalty or "none",
+        "class_weights": model.class_weights_,
+        "min_class_count": model.min_class_count,
+        "purity": model.purity,
+        "max_depth": np.inf if model.max_depth is None else model.max_depth,
+    }
+
+
+def _positions(segments: Segments) -> list[Ints]:
+    """Counted from 1, for R."""
+    return np.split(np.arange(1, segments.stops[-1] + 1), segments.stops[:-1])
+
+
+def _beyond_r(model: BaseGroupTree) -> list[str]:
+    notes = []
+    if model.pruning:
+        notes.append("Where the tree was pruned: R checked the nodes that remain.")
+    if len(model.classes_) > 2:
+        notes.append("How each group divides the classes into two sets: R took those as given.")
+    return notes

@@ -1,0 +1,72 @@
+"""PenalizedLDA and PenalizedLDACV against penalizedLDA."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pyrtree.discriminant.penalized_cv import PenalizedLDACV
+from pyrtree.discriminant.penalized_lda import PenalizedDiscriminant
+from pyrtree.inputs.table import listed
+from pyrtree.r.checks.check import TOLERANCE, Case, Check, tolerance_for
+from pyrtree.r.quantities import Quantity, magnitude
+
+
+def check_penalized_lda(model: PenalizedDiscriminant, case: Case) -> Check:
+    # R gets the columns that vary, block by block.
+    spans = np.ptp(case.matrix, axis=0)
+    varies = (model.scale_ > 0) | (spans > 1e-13 * np.abs(case.matrix[0]))
+    columns = np.flatnonzero(varies)[model.blocks_[varies].argsort(kind="stable")]
+    unchecked = ["The probabilities and their temperature: penalizedLDA gives only labels."]
+    if not varies.all():
+        constant = listed(map(model.design_.name, np.flatnonzero(~varies)))
+        unchecked.append(f"The constant columns, which R refuses and was not given: {constant}.")
+
+    tolerance = tolerance_for(case.matrix, case.codes)
+    scale, scores = model.scale_[columns], model.transform(case.X_test)
+    quantities = [
+        Quantity("scale", scale, tolerance, unit=scale),
+        Quantity("scalings", model.scalings_[columns], tolerance, up_to_sign=True),
+        Quantity("updates", model.n_iter_),
+        Quantity("scores", scores, tolerance, magnitude(scores), up_to_sign=True),
+        case.labels(model),
+    ]
+    arguments = {
+        **case.arguments(columns),
+        "lambda": model.alpha_ if getattr(model, "alpha", None) is None else model.alpha,
+        "K": model.n_components_,
+        "lambda2": model.fused_alpha or None,
+        "chrom": model.blocks_[columns] + 1 if model.fused_alpha else None,
+    }
+    entry = "reference_penalized_lda"
+    check = Check("penalizedLDA.R", entry, ["penalizedLDA"], arguments, quantities, unchecked)
+    return _with_tuning(check, model) if isinstance(model, PenalizedLDACV) else check
+
+
+def _with_tuning(check: Check, model: PenalizedLDACV) -> Check:
+    everything = np.arange(model.n_samples_fit_)
+    if not model.cv_splits_ or not all(
+        np.array_equal(np.sort(np.concatenate(split)), everything) for split in model.cv_splits_
+    ):
+        note = "The tuning: PenalizedLDA.cv can only train each fold on all the other rows."
+        return replace(check, unchecked=[*check.unchecked, note])
+    results = model.cv_results_
+    tuning = {
+        "cv_errors": results["errors"],
+        "cv_nonzero": results["nonzero"],
+        "alpha": model.alpha_,
+        "n_components": model.n_components_,
+    }
+    quantities = [
+        Quantity(name, ours, TOLERANCE, decides_predictions=False) for name, ours in tuning.items()
+    ]
+    arguments = {
+        "lambdas": model.alphas_,
+        "Ks": results["n_components"].unique(),
+        "folds": [held_out + 1 for _, held_out in model.cv_splits_],
+    }
+    return replace(
+        check,
+        entry="reference_penalized_lda_cv",
+        arguments=check.arguments | arguments,
+        quantities=quantities + check.quantities,
+    )

@@ -1,0 +1,109 @@
+"""`compare_with_r`: have real R confirm a model's numbers."""
+
+import os
+from typing import Any
+
+from sklearn.base import clone
+
+from pyrtree.discriminant.lda import LDA
+from pyrtree.discriminant.penalized_lda import PenalizedDiscriminant
+from pyrtree.discriminant.qda import QDA
+from pyrtree.r.checks.check import Case, Check
+from pyrtree.r.checks.grouped_tree import check_grouped_tree
+from pyrtree.r.checks.mass import check_lda, check_qda
+from pyrtree.r.checks.penalized_lda import check_penalized_lda
+from pyrtree.r.errors import RUnavailableError
+from pyrtree.r.process import Answer, R
+from pyrtree.r.quantities import DIFFERS
+from pyrtree.r.report import Report, Status
+from pyrtree.trees.estimator import BaseGroupTree
+
+_CHECKS: dict[type, Any] = {
+    LDA: check_lda,
+    QDA: check_qda,
+    PenalizedDiscriminant: check_penalized_lda,
+    BaseGroupTree: check_grouped_tree,
+}
+
+
+def compare_with_r(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    X_test: Any = None,
+    *,
+    require_r: bool = False,
+    timeout: float = 600,
+) -> Report:
+    """Fit the same model in R, and compare its numbers with the estimator's.
+
+    R runs through rpy2 in a child process, which later calls reuse.
+
+    Parameters
+    ----------
+    estimator : a pyrtree classifier
+        A fitted one is checked as it stands. An unfitted one is cloned, and the clone fitted.
+    X, y
+        The training data.
+    X_test : optional
+        The rows on which to compare predictions. Default: X.
+    require_r : bool, default False
+        Raise `RUnavailableError` instead of skipping. ``PYRTREE_REQUIRE_R=1`` does the same.
+    timeout : float, default 600
+        The seconds that R may take.
+
+    Returns
+    -------
+    Report
+        True only if its `status` is "passed".
+    """
+    name = type(estimator).__name__
+    prepare = next((check for kind, check in _CHECKS.items() if isinstance(estimator, kind)), None)
+    if prepare is None:
+        raise TypeError(f"compare_with_r takes one of pyrtree's classifiers, not a {name}.")
+    if not hasattr(estimator, "design_"):
+        estimator = clone(estimator).fit(X, y)
+    case = Case.of(estimator, X, y, X if X_test is None else X_test)
+    if len(case.codes) != estimator.n_samples_fit_:
+        return Report(
+            name,
+            "failed",
+            f"The model was fitted on {estimator.n_samples_fit_} rows, and X has "
+            f"{len(case.codes)}. Pass the training data as X and y, and other rows as X_test.",
+        )
+
+    check = prepare(estimator, case)
+    try:
+        answer = R.call(check.code, check.entry, check.arguments, check.packages, timeout)
+    except RUnavailableError as error:
+        if require_r or os.environ.get("PYRTREE_REQUIRE_R", "").lower() not in ("", "0", "false"):
+            raise
+        return Report(name, "skipped", str(error), r_code=check.code)
+    return _judge(name, check, answer)
+
+
+def _judge(name: str, check: Check, answer: Answer) -> Report:
+    # A quantity with no entries, such as the scores of a tree with no split, proves nothing.
+    compared = [(q, q.compare(answer.values[q.name])) for q in check.quantities]
+    compared = [(q, f) for q, f in compared if f.compared or f.not_compared or f.verdict == DIFFERS]
+    differing = [f.quantity for _, f in compared if f.verdict == DIFFERS]
+    doubtful = [f.quantity for q, f in compared if q.decides_predictions and f.not_compared]
+
+    status: Status
+    if differing:
+        status, reason = "failed", f"R disagrees on: {', '.join(differing)}."
+    elif doubtful:
+        status = "partial"
+        reason = f"All that R checked agrees, but it could not confirm: {', '.join(doubtful)}."
+    else:
+        status, reason = "passed", "R reproduces the model and its predictions."
+    return Report(
+        name,
+        status,
+        reason,
+        findings=tuple(finding for _, finding in compared),
+        unchecked=(*check.unchecked, *(answer.values.get("unchecked") or ())),
+        versions=answer.versions,
+        warnings=tuple(answer.warnings),
+        r_code=check.code,
+    )

@@ -1,0 +1,1 @@
+"""Classification trees that split on groups of columns."""

@@ -1,0 +1,150 @@
+"""A batch of nodes that are searched for splits together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from pyrtree.arrays import Bools, Floats, Ints, Segments, divide, membership, row_blocks
+from pyrtree.discriminant.moments import Moments, round_off
+
+# A row goes to the "yes" side when its score is above this. A score that is 0 on paper, which is
+# common with whole-number data, then goes to the "no" side however it was rounded.
+CUT = 1e-10
+_EQUAL_MEANS = 1e-12  # in standard deviations
+_POWER_STEPS = 3
+
+
+@dataclass(frozen=True)
+class GroupedData:
+    """The training rows. Each group's columns stand together, so a shared column is repeated."""
+
+    values: Floats
+    codes: Ints
+    class_weights: Floats
+    groups: Segments  # of the columns of `values`
+    variables: Segments  # the same columns by input column: one number, or a factor's dummies
+    incomplete: Ints  # the columns with missing values
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """How the "yes" classes differ from the "no" classes. The last axis runs over the columns."""
+
+    moments: Moments  # the first axis is "no", "yes"
+    difference: Floats  # of the means; 0 for a dropped column: constant, or with equal means
+    sd: Floats  # within the two sides, divisor n
+    midpoint: Floats  # of the means, less the node's own mean
+    log_prior_odds: Floats  # by group
+
+
+class Nodes:
+    """The rows of several nodes, centred within each node, and their class moments."""
+
+    def __init__(self, data: GroupedData, rows: Ints, sizes: Ints) -> None:
+        self.data, self.groups, self.rows = data, data.groups, rows
+        self.spans = Segments(sizes)
+        self.node = self.spans.spread(np.arange(len(sizes)))
+        self.codes = data.codes[rows]
+        self.shape = (len(data.class_weights), len(sizes))
+        self.cell = self.codes * len(sizes) + self.node
+
+        self.values = data.values.take(rows, axis=0)
+        if data.incomplete.size:
+            self._fill_missing()
+        self.by_class = Moments.of(self.values, self.cell, self.shape)
+        self.counts = self.by_class.count  # classes × nodes × 1
+        self.centres = (self.counts * self.by_class.mean).sum(axis=0) / sizes[:, None]
+        self.noise = round_off(self.by_class.mean)
+        for block in row_blocks(*self.values.shape):
+            self.values[block] -= self.centres.take(self.node[block], axis=0)
+        self.is_yes_class = self._divide_classes()
+        self.contrast = self.contrast_of(self.by_class, self.centres)
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    def _fill_missing(self) -> None:
+        """A missing value takes the node's mean; 0 if the node has no value in that column."""
+        members = membership(self.node, len(self))
+        for block in row_blocks(len(self.data.incomplete), len(self.rows), at_least=8):
+            columns = self.data.incomplete[block]
+            values = self.values.take(columns, axis=1)
+            is_missing = np.isnan(values)
+            # Measured from one of its own values, a constant column stays exactly constant.
+            origin = np.nan_to_num(np.fmax.reduceat(values, self.spans.starts))
+            offsets = np.where(is_missing, 0, values - origin[self.node])
+            means = origin + divide(members @ offsets, members @ ~is_missing)
+            self.values[:, columns] = np.where(is_missing, means[self.node], values)
+
+    def _divide_classes(self) -> Bools:
+        """Classes × nodes × groups: the set of classes that each group's split calls "yes".
+
+        Each group cuts its standardised class means at their centre, across the axis along which
+        they differ most. The node's first class is always a "no".
+        """
+        is_present = self.counts > 0
+        first_class = is_present.argmax(axis=0)[None]
+        if is_present.sum(axis=0).max() == 2:
+            is_yes = is_present & (np.arange(self.shape[0])[:, None, None] != first_class)
+            return np.broadcast_to(is_yes, (*self.shape, len(self.groups)))
+        weights = self.counts * self.data.class_weights[:, None, None]
+        centre = (weights * self.by_class.mean).sum(axis=0) / weights.sum(axis=0)
+        between = np.sqrt(weights) * divide(self.by_class.mean - centre, self.by_class.within_sd())
+        distance = self.groups.sum(np.square(between))
+        position = np.arange(self.shape[0])[:, None, None] == distance.argmax(axis=0)
+        for _ in range(_POWER_STEPS):  # from the class that lies farthest out
+            axis = np.einsum("cnj,cnj->nj", between, self.groups.spread(position))
+            position = self.groups.sum(between * axis)
+        is_above = position > _EQUAL_MEANS * np.abs(position).max(axis=0)
+        return is_present & (is_above != np.take_along_axis(is_above, first_class, axis=0))
+
+    def contrast_of(self, by_class: Moments, centres: Floats | float) -> Contrast:
+        """Compare the two sets of classes, from moments that are classes × ... × nodes × columns."""
+        is_yes = np.expand_dims(self.is_yes_class, tuple(range(1, by_class.mean.ndim - 2)))
+        sides = np.stack([~is_yes, is_yes])
+        if self.shape[0] == 2:
+            moments = by_class
+        else:
+            moments = by_class[None].pooled(axis=1, where=self.groups.spread(sides))
+        weights = ((by_class.count.T * self.data.class_weights).T * sides).sum(axis=1)
+        log_weights = np.log(np.maximum(weights, np.finfo(float).tiny))
+
+        sd = moments.within_sd()
+        difference = moments.mean[1] - moments.mean[0]
+        differs = np.abs(difference) > 2 * self.noise + _EQUAL_MEANS * sd
+        difference *= differs & moments.count.all(axis=0) & (sd > 0)
+        midpoint = (moments.mean - centres).mean(axis=0)
+        return Contrast(moments, difference, sd, midpoint, log_weights[1] - log_weights[0])
+
+    def says_yes(self, coefficients: Floats, intercepts: Floats, owner: Ints) -> Bools:
+        """Rows × groups × rules: each row's side under the rules of its `owner`, such as its node.
+
+        `coefficients` is owners × columns × rules, and `intercepts` is owners × groups × rules.
+        """
+        _, n_columns, n_rules = coefficients.shape
+        says_yes = np.empty((len(self.rows), len(self.groups), n_rules), dtype=bool)
+        columns = np.arange(n_columns, dtype=np.int32)
+        stacked, limits = coefficients.reshape(-1, n_rules), CUT - intercepts
+        for block in row_blocks(*self.values.shape):
+            # One sparse row for each row and group, placed under its owner's coefficients.
+            values = self.values[block]
+            places = (owner[block] * n_columns).astype(np.int32)[:, None] + columns
+            bounds = np.zeros(len(values) * len(self.groups) + 1, dtype=np.int32)
+            row_starts = np.arange(0, values.size, n_columns)[:, None]
+            np.add(row_starts, self.groups.stops, out=bounds[1:].reshape(len(values), -1))
+            spread_out = sparse.csr_array(
+                (values.ravel(), places.ravel(), bounds), (len(bounds) - 1, len(stacked))
+            )
+            scores = (spread_out @ stacked).reshape(says_yes[block].shape)
+            np.greater(scores, limits.take(owner[block], axis=0), out=says_yes[block])
+        return says_yes
+
+    def count(self, says_yes: Bools) -> Floats:
+        """Classes × nodes × ...: how many rows say yes."""
+        flat = says_yes.reshape(len(says_yes), -1)
+        n_cells = self.shape[0] * self.shape[1]
+        counts = np.zeros((n_cells, flat.shape[1]))
+        for block in row_blocks(*flat.shape, at_least=8 * n_cells):
+            counts += membership(self.cell[block], n_cells) @ flat[block].astype(np.float64)
+        return counts.reshape(*self.shape, *says_yes.shape[1:])
