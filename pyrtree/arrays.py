@@ -14,8 +14,9 @@ Bools: TypeAlias = NDArray[np.bool_]
 BLOCK_ENTRIES = 2**16  # a block of doubles and its temporaries stay in the processor's cache
 
 
-def row_blocks(n_rows: int, n_columns: int, at_least: int = 1) -> Iterator[slice]:
+def row_blocks(shape: tuple[int, ...], at_least: int = 1) -> Iterator[slice]:
     """Cut the rows into cache-sized blocks."""
+    n_rows, n_columns = shape
     step = max(BLOCK_ENTRIES // max(n_columns, 1), at_least)
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
@@ -34,7 +35,7 @@ def membership(cell: Ints, n_cells: int) -> sparse.csc_array:
 def project(X: Floats, centre: Floats, weights: Floats) -> Floats:
     """``(X - centre) @ weights`` without a centred copy of X."""
     projected = np.empty((len(X), weights.shape[1]))
-    for block in row_blocks(*X.shape, at_least=8):
+    for block in row_blocks(X.shape, at_least=8):
         np.matmul(X[block] - centre, weights, out=projected[block])
     return projected
 

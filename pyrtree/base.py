@@ -42,7 +42,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self._validate_params()
         before = dict(vars(self))
         try:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
             table = read_table(X)
             self.classes_, codes = find_classes(read_labels(y, len(table)))
             self.n_samples_fit_ = len(table)
@@ -52,8 +52,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 self.feature_names_in_ = np.asarray(labels, dtype=object)
             yield table, codes
         except BaseException:
-            vars(self).clear()
-            vars(self).update(before)
+            self.__dict__.clear()
+            self.__dict__.update(before)
             raise
 
     def _learn_design(self, table: Table, members: Ints | None = None, *, baseline: bool) -> Floats:

@@ -15,8 +15,10 @@ reference_lda <- function(x, y, x_new, prior = NULL, method = "moment", tol = 1e
   used <- seq_len(min(dimen, length(fit$svd)))
   predicted <- stats::predict(fit, x_new, dimen = length(used))
 
-  left_out <- MASS::lda(x, y, prior = prior, method = method, tol = tol, CV = TRUE)$posterior
-  left_out[is_sole_support(cbind(stats::model.matrix(~y), x)), ] <- NA
+  left_out <- leave_one_out(
+    function(x, y, ...) MASS::lda(x, y, prior = prior, method = method, tol = tol, ...),
+    x, y, leverage(cbind(stats::model.matrix(~y), x))
+  )
 
   list(
     priors = fit$prior,
@@ -36,10 +38,10 @@ reference_qda <- function(x, y, x_new, prior = NULL, method = "moment") {
   fit <- MASS::qda(x, y, prior = prior, method = method)
   predicted <- stats::predict(fit, x_new)
 
-  left_out <- MASS::qda(x, y, prior = prior, method = method, CV = TRUE)$posterior
-  for (rows in split(seq_along(y), y)) {
-    left_out[rows[is_sole_support(x[rows, , drop = FALSE])], ] <- NA
-  }
+  left_out <- leave_one_out(
+    function(x, y, ...) MASS::qda(x, y, prior = prior, method = method, ...),
+    x, y, unsplit(lapply(split.data.frame(x, y), leverage), y), n_rows = tabulate(y)[y]
+  )
 
   list(
     priors = fit$prior,
@@ -59,7 +61,19 @@ clear_labels <- function(predicted) {
   ifelse(n_best == 1, as.integer(predicted$class), NA)
 }
 
-# Without such a row the covariance is singular, and MASS's update divides by round-off.
-is_sole_support <- function(x) {
-  stats::hat(scale(x, scale = FALSE)) > 1 - 1e-4
+# For a row that lies far out, CV = TRUE underflows: it loses digits, and then gives NaN.
+# Those few rows are really left out, and the model refitted.
+leave_one_out <- function(fit, x, y, leverage, n_rows = nrow(x)) {
+  posterior <- fit(x, y, CV = TRUE)$posterior
+  if (nrow(x) <= ncol(x) + nlevels(y)) return(posterior * NA)
+  is_far <- n_rows * leverage > 1000 * (1 - leverage) # its squared distance, were it left out
+  for (row in which(is_far | is.na(rowSums(posterior)))) {
+    posterior[row, ] <- tryCatch(
+      stats::predict(fit(x[-row, , drop = FALSE], y[-row]), x[row, , drop = FALSE])$posterior,
+      error = function(error) NA
+    )
+  }
+  posterior
 }
+
+leverage <- function(x) stats::hat(scale(x, scale = FALSE))

@@ -3,13 +3,13 @@
 #
 #   source("grouped_tree.R")
 #   x <- as.matrix(iris[51:150, 1:4])
-#   root <- list(rows = 1:100, new_rows = 1:100, depth = 0, group = 2, yes_classes = list(2, 2))
+#   root <- list(rows = 1:100, new_rows = 1:100, depth = 0, group = 2)
 #   reference_grouped_tree(x, rep(1:2, each = 50), x, list(1:2, 3:4), list(root), rule = "lda")
 #
 # x and x_new are numeric matrices, y numbers the classes from 1, and `groups` lists the columns
-# of each group. A node gives its rows of x and of x_new, its depth, the group that splits it (0 in
-# a leaf) and, for each group, the classes on the "yes" side. When lambda is tuned, the rows are in
-# the order in which they are dealt into folds, and `lambdas` has pyrtree's choice for each group.
+# of each group. A node gives its rows of x and of x_new, its depth, and the group that splits it
+# (0 in a leaf). When lambda is tuned, the rows are in the order in which they are dealt into
+# folds, and `lambdas` has pyrtree's choice for each group, to go on with if R cannot tune it.
 # `factors` lists the dummy columns of each factor. NA in a result means that R has no answer there.
 
 CUT <- 1e-10 # a score that is 0 on paper is a "no", however it was rounded
@@ -27,7 +27,7 @@ reference_grouped_tree <- function(x, y, x_new, groups, nodes, rule, lambda = NU
       none = 1, size = sizes, sqrt = sqrt(sizes), log = pmax(log(sizes), 1)
     )
   )
-  counts <- stack_rows(nodes, function(node) tabulate(y[node$rows], length(class_weights)))
+  counts <- stack_rows(nodes, function(node) class_counts(y[node$rows], model))
   shares <- proportions(sweep(counts, 2, class_weights, `*`), 1)
   may_split <- rowSums(counts >= min_class_count) >= 2 &
     apply(shares, 1, function(share) sum(sort(share, decreasing = TRUE)[-1])) >= purity - 1e-15 &
@@ -77,7 +77,7 @@ search_node <- function(node, x, y, x_new, model) {
       rbind(x[node$rows, columns, drop = FALSE], x_new[node$new_rows, columns, drop = FALSE]),
       training
     )
-    is_yes <- classes %in% node$yes_classes[[g]]
+    is_yes <- classes %in% yes_classes(values[training, , drop = FALSE], classes, model$weights)
     tuned <- NA
     lambda <- model$lambda
     if (model$rule == "penalized" && is.null(lambda)) {
@@ -117,10 +117,28 @@ unsearched <- function(node, n_groups) {
   )
 }
 
+# The standardised class means are cut at their centre, across the direction of the class that
+# stands out most. The first class is always a "no".
+yes_classes <- function(values, classes, class_weights) {
+  present <- sort(unique(classes))
+  if (length(present) == 2) return(present[2])
+  weights <- tabulate(classes)[present] * class_weights[present]
+  means <- stack_rows(present, function(k) colMeans(values[classes == k, , drop = FALSE]))
+  spread <- sqrt(colMeans((values - means[match(classes, present), , drop = FALSE])^2))
+  total <- sqrt(colMeans(scale(values, scale = FALSE)^2))
+  is_flat <- spread <= round_off(means)
+  spread[is_flat] <- ifelse(total > round_off(means), 1e-6 * total, Inf)[is_flat]
+  between <- sqrt(weights) * scale(means, colSums(weights * means) / sum(weights), spread)
+  distance <- rowSums(between^2)
+  position <- c(between %*% between[which(distance >= (1 - 1e-9) * max(distance))[1], ])
+  is_above <- position > 1e-9 * max(abs(position), 1e-9)
+  present[is_above != is_above[1]]
+}
+
 # The log-odds of "yes" and the side of every row of `values`, from a fit to its `training` rows.
 fit_group <- function(values, training, classes, is_yes, lambda, model) {
-  weights <- model$weights[classes]
-  log_prior_odds <- log(sum(weights[is_yes]) / sum(weights[!is_yes]))
+  largest_class <- function(rows) max(class_counts(classes[rows], model) * model$weights)
+  log_prior_odds <- log(largest_class(is_yes) / largest_class(!is_yes))
   usable <- if (is.finite(log_prior_odds)) usable_columns(values[training, , drop = FALSE], is_yes)
   if (!any(usable)) {
     score <- rep(log_prior_odds, nrow(values))
@@ -134,8 +152,9 @@ fit_group <- function(values, training, classes, is_yes, lambda, model) {
     stop("R has no counterpart of this splitter")
   )
   score <- fit$log_ratio + log_prior_odds
-  # The package's own prediction counts wherever it knows the priors.
-  yes <- if (is.null(fit$yes) || any(model$weights != 1)) score > 0 else fit$yes
+  # The package's own prediction counts wherever its priors, the shares of the sides, are ours.
+  same_priors <- all(model$weights == 1) && length(unique(classes)) == 2
+  yes <- if (same_priors && !is.null(fit$yes)) fit$yes else score > 0
   list(score = score, yes = yes & abs(score) > CUT)
 }
 
@@ -189,7 +208,7 @@ tune_lambda <- function(values, classes, is_yes, model) {
 
 gain <- function(classes, yes, model) {
   if (anyNA(yes)) return(NA_real_)
-  count <- function(rows) as.numeric(tabulate(classes[rows], length(model$weights)))
+  count <- function(rows) class_counts(classes[rows], model)
   if (all(count(yes) * length(yes) == count(TRUE) * sum(yes))) return(0)
   impurity <- function(rows) {
     weighted <- count(rows) * model$weights
@@ -198,6 +217,8 @@ gain <- function(classes, yes, model) {
   }
   impurity(TRUE) - impurity(yes) - impurity(!yes)
 }
+
+class_counts <- function(classes, model) as.numeric(tabulate(classes, length(model$weights)))
 
 is_best <- function(gains) gains > 0 & gains >= (1 - 1e-11) * max(gains)
 
@@ -210,11 +231,14 @@ importance <- function(gains) {
 usable_columns <- function(values, is_yes) {
   means <- side_means(values, is_yes)
   spread <- within_sd(values, is_yes)
-  round_off <- 16 * .Machine$double.eps * apply(abs(means), 2, max)
-  differs <- abs(means[2, ] - means[1, ]) > 2 * round_off + 1e-12 * spread
-  if (any(differs & spread <= round_off)) stop("R refuses a column that is constant on each side")
+  differs <- abs(means[2, ] - means[1, ]) > 2 * round_off(means) + 1e-12 * spread
+  if (any(differs & spread <= round_off(means))) {
+    stop("R refuses a column that is constant on each side")
+  }
   differs
 }
+
+round_off <- function(means) 16 * .Machine$double.eps * apply(abs(means), 2, max)
 
 refuse_separating_factor <- function(values, is_yes, columns, factors) {
   for (dummies in Filter(function(dummies) dummies[1] %in% columns, factors)) {

@@ -33,7 +33,7 @@ class Moments:
         members = membership(cell, n_cells)
         rough_mean = divide(members @ X, count)
         sums, squares = np.zeros((2, *rough_mean.shape))
-        for block in row_blocks(*X.shape, at_least=8 * n_cells):
+        for block in row_blocks(X.shape, at_least=8 * n_cells):
             residuals = rough_mean.take(cell[block], axis=0)
             np.subtract(X[block], residuals, out=residuals)
             if len(residuals) < len(X):
@@ -85,7 +85,7 @@ def class_scatters(X: Floats, codes: Ints, n_classes: int) -> Iterator[tuple[Flo
         rows = np.flatnonzero(codes == code)
         rough_mean = X[rows[:: len(rows) // 64 + 1]].mean(axis=0)
         sums, scatter = np.zeros(n_columns), np.zeros((n_columns, n_columns))
-        for block in row_blocks(len(rows), n_columns, at_least=2 * n_columns):
+        for block in row_blocks((len(rows), n_columns), at_least=2 * n_columns):
             residuals = X.take(rows[block], axis=0)
             residuals -= rough_mean
             sums += np.ones(len(residuals)) @ residuals

@@ -196,7 +196,7 @@ class PenalizedLDA(PenalizedDiscriminant):
         """Find the directions from the rows of X and their classes y."""
         with self._fitting(X, y) as (table, codes):
             matrix, moments, fold = self._prepare(table, codes)
-            default = max(np.count_nonzero(self.scale_), 1) ** -0.5
+            default = 1 / np.sqrt(np.count_nonzero(self.scale_) or 1)
             alpha = default if self.alpha is None else self.alpha
             self._fit_at(float(alpha), matrix, codes, moments, fold)
         return self

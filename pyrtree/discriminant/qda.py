@@ -80,7 +80,7 @@ class QDA(GaussianClassifier):
     def _distances(self, X: Floats) -> Floats:
         """Rows × classes: squared Mahalanobis distances."""
         distances = np.empty((len(self.means_), len(X)))
-        for block in row_blocks(*X.shape, at_least=256):
+        for block in row_blocks(X.shape, at_least=256):
             for code, (mean, scaling) in enumerate(zip(self.means_, self.scalings_, strict=True)):
                 # Transposed, both are in the column order that BLAS works on in place.
                 whitened = linalg.blas.dtrmm(

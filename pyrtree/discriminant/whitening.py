@@ -39,5 +39,5 @@ def triangular_factor(gram: Floats, residuals: Callable[[], Floats]) -> Floats:
         inverse_condition, _ = linalg.lapack.dpocon(factor, np.abs(gram).sum(axis=0).max())
         if inverse_condition > _WELL_CONDITIONED:
             return factor
-    factor = np.linalg.qr(residuals(), mode="r")
+    factor = np.asarray(np.linalg.qr(residuals(), mode="r"))
     return factor * np.where(factor.diagonal() < 0, -1.0, 1.0)[:, None]

@@ -40,8 +40,9 @@ def export_text(
         return f"{model.group_names_[tree.group[node]]} score = {score}"
 
     header = [
-        f"{type(model).__name__}: {model.n_samples_fit_} rows, {len(model.group_names_)} groups, "
-        f"depth {depth}, {n_leaves} {'leaf' if n_leaves == 1 else 'leaves'}",
+        f"{type(model).__name__}: {model.n_samples_fit_} rows, "
+        f"{_counted(len(model.group_names_), 'group', 'groups')}, depth {depth}, "
+        f"{_counted(n_leaves, 'leaf', 'leaves')}",
         f"node) condition: rows, class (shares of {', '.join(map(str, model.classes_))}); * leaf",
         "",
     ]
@@ -82,5 +83,9 @@ def _score(model: BaseGroupTree, node: int, max_terms: int | None, digits: int) 
     shown = terms["coefficient"].iloc[order[:max_terms]]
     parts = [f"{'-' if c < 0 else '+'} {abs(c):.{digits}g} * {name}" for name, c in shown.items()]
     if n_hidden := len(terms) - len(shown):
-        parts.append(f"+ {n_hidden} more {'term' if n_hidden == 1 else 'terms'}")
+        parts.append(f"+ {_counted(n_hidden, 'more term', 'more terms')}")
     return " ".join([f"{constant:.{digits}g}", *parts])
+
+
+def _counted(count: int, singular: str, plural: str) -> str:
+    return f"{count} {singular if count == 1 else plural}"

@@ -34,7 +34,7 @@ class Columns:
         levels = {index: levels for index, levels in found.items() if levels is not None}
         return cls(table.header, used, levels, model_name, allow_missing)
 
-    def name(self, index: int) -> Any:
+    def name(self, index: int | np.intp) -> Any:
         return self.header.names[self.used[index]]
 
     def encode(self, table: Table) -> Floats:

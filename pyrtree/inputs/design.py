@@ -41,7 +41,7 @@ class Design:
     def is_dummy(self) -> Bools:
         return self.level >= 0
 
-    def name(self, position: int) -> Any:
+    def name(self, position: int | np.intp) -> Any:
         """A numeric column's own name, or ``factor[level]``."""
         source, level = self.source[position], self.level[position]
         levels = self.columns.levels.get(source)

@@ -41,7 +41,7 @@ class Table:
 def read_table(X: Any) -> Table:
     """Accept a two-dimensional array, nested lists, or a pandas, Polars or Arrow frame."""
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(float).filled(np.nan)
+        X = np.ma.filled(X.astype(float), np.nan)
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
         return Table(X, Header(X.shape[1], None))
     if not isinstance(X, pd.DataFrame):

@@ -73,7 +73,7 @@ class R:
         if not array.size:
             vector = self.base["numeric"](0)
         else:
-            vector = self.r.FloatSexpVector.from_memoryview(memoryview(array.flatten("F")))
+            vector = self.r.FloatSexpVector.from_memoryview(array.flatten("F").data)
         return self.base["matrix"](vector, *array.shape) if array.ndim == 2 else vector
 
     def from_r(self, value: Any) -> Any:

@@ -1,5 +1,6 @@
 """What the three grouped-tree classifiers share: fitting, predicting and reading a tree."""
 
+from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -22,7 +23,7 @@ from pyrtree.trees.impurity import Impurity
 from pyrtree.trees.nodes import GroupedData
 from pyrtree.trees.pruning import Trial, choose_subtree
 
-_SIZE_PENALTIES = {
+_SIZE_PENALTIES: dict[str | None, Callable[[Floats], Floats]] = {
     None: np.ones_like,
     "size": np.positive,
     "sqrt": np.sqrt,
@@ -76,7 +77,7 @@ class BaseGroupTree(Classifier):
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """scikit-learn reads the parameters off each signature; this saves repeating the list."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -184,7 +185,7 @@ class BaseGroupTree(Classifier):
             "depth": shape.depth,
             "yes": shape.yes_child,
             "no": shape.yes_child + shape.is_split,
-            "group": names[tree.group],
+            "group": pd.Series(names[tree.group], dtype=object),
             "gain": np.where(shape.is_split, tree.searches.gains[chosen], np.nan),
             "alpha": np.where(shape.is_split, tree.searches.alphas[chosen], np.nan),
             "label": self.classes_[shape.label],

@@ -21,7 +21,6 @@ class Searches:
     gains: Floats  # nodes × groups, after the size penalty
     agreement: Floats  # nodes × groups: the share of rows sent the same way as by the best group
     alphas: Floats  # nodes × groups
-    is_yes_class: Bools  # nodes × groups × classes
     width: Ints  # the best group's number of columns; 0 if there is none
     terms: Floats  # those columns, node after node: the coefficient, and the node's mean and sd
 
@@ -34,8 +33,9 @@ class Searches:
         return self.width.cumsum() - self.width
 
     def take(self, rows: Ints) -> "Searches":
-        per_node = (getattr(self, field.name)[rows] for field in fields(self)[:-1])
-        return Searches(*per_node, self.terms[ranges(self.first_term[rows], self.width[rows])])
+        per_node = {f.name: getattr(self, f.name)[rows] for f in fields(self) if f.name != "terms"}
+        terms = self.terms[ranges(self.first_term[rows], self.width[rows])]
+        return Searches(**per_node, terms=terms)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class GroupTree:
             alike = np.flatnonzero(widths == width)
             columns = sliding_window_view(X, width, axis=1)
             coefficients, means = sliding_window_view(searches.terms[:, :2].T.copy(), width, axis=1)
-            for block in row_blocks(len(alike), width):
+            for block in row_blocks((len(alike), width)):
                 some = alike[block]
                 first_terms = searches.first_term[nodes[some]]
                 centred = columns[rows[some], first_columns[some]] - means[first_terms]

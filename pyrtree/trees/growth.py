@@ -101,7 +101,6 @@ class Grower:
             gains=gains,
             agreement=agreeing / nodes.spans.sizes[:, None],
             alphas=np.broadcast_to(planes.alphas, gains.shape),
-            is_yes_class=np.moveaxis(nodes.is_yes_class, 0, -1),
             width=widths,
             terms=np.column_stack([coefficients[places], nodes.centres[places], sd]),
         ), sides
@@ -115,7 +114,6 @@ class Grower:
             gains=np.zeros(shape),
             agreement=np.zeros(shape),
             alphas=np.full(shape, np.nan),
-            is_yes_class=np.zeros((*shape, len(self.data.class_weights)), dtype=bool),
             width=np.array([0]),
             terms=np.empty((0, 3)),
         )

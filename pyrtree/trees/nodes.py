@@ -12,7 +12,7 @@ from pyrtree.discriminant.moments import Moments, round_off
 # common with whole-number data, then goes to the "no" side however it was rounded.
 CUT = 1e-10
 _EQUAL_MEANS = 1e-12  # in standard deviations
-_POWER_STEPS = 3
+_TIE = 1e-9  # between the distances of classes, so that round-off does not pick their sides
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Nodes:
         self.counts = self.by_class.count  # classes × nodes × 1
         self.centres = (self.counts * self.by_class.mean).sum(axis=0) / sizes[:, None]
         self.noise = round_off(self.by_class.mean)
-        for block in row_blocks(*self.values.shape):
+        for block in row_blocks(self.values.shape):
             self.values[block] -= self.centres.take(self.node[block], axis=0)
         self.is_yes_class = self._divide_classes()
         self.contrast = self.contrast_of(self.by_class, self.centres)
@@ -67,7 +67,7 @@ class Nodes:
     def _fill_missing(self) -> None:
         """A missing value takes the node's mean; 0 if the node has no value in that column."""
         members = membership(self.node, len(self))
-        for block in row_blocks(len(self.data.incomplete), len(self.rows), at_least=8):
+        for block in row_blocks((len(self.data.incomplete), len(self.rows)), at_least=8):
             columns = self.data.incomplete[block]
             values = self.values.take(columns, axis=1)
             is_missing = np.isnan(values)
@@ -80,8 +80,8 @@ class Nodes:
     def _divide_classes(self) -> Bools:
         """Classes × nodes × groups: the set of classes that each group's split calls "yes".
 
-        Each group cuts its standardised class means at their centre, across the axis along which
-        they differ most. The node's first class is always a "no".
+        Each group cuts its standardised class means at their centre, across the direction of the
+        class that stands out most. The node's first class is always a "no".
         """
         is_present = self.counts > 0
         first_class = is_present.argmax(axis=0)[None]
@@ -92,22 +92,23 @@ class Nodes:
         centre = (weights * self.by_class.mean).sum(axis=0) / weights.sum(axis=0)
         between = np.sqrt(weights) * divide(self.by_class.mean - centre, self.by_class.within_sd())
         distance = self.groups.sum(np.square(between))
-        position = np.arange(self.shape[0])[:, None, None] == distance.argmax(axis=0)
-        for _ in range(_POWER_STEPS):  # from the class that lies farthest out
-            axis = np.einsum("cnj,cnj->nj", between, self.groups.spread(position))
-            position = self.groups.sum(between * axis)
-        is_above = position > _EQUAL_MEANS * np.abs(position).max(axis=0)
+        farthest = (distance >= (1 - _TIE) * distance.max(axis=0)).argmax(axis=0)
+        axis = np.take_along_axis(between, self.groups.spread(farthest)[None], axis=0)
+        position = self.groups.sum(between * axis)
+        is_above = position > _TIE * np.abs(position).max(axis=0, initial=_TIE)
         return is_present & (is_above != np.take_along_axis(is_above, first_class, axis=0))
 
     def contrast_of(self, by_class: Moments, centres: Floats | float) -> Contrast:
-        """Compare the two sets of classes, from moments that are classes × ... × nodes × columns."""
+        """Compare the two sets of classes. The moments are classes × ... × nodes × columns."""
         is_yes = np.expand_dims(self.is_yes_class, tuple(range(1, by_class.mean.ndim - 2)))
         sides = np.stack([~is_yes, is_yes])
         if self.shape[0] == 2:
             moments = by_class
         else:
             moments = by_class[None].pooled(axis=1, where=self.groups.spread(sides))
-        weights = ((by_class.count.T * self.data.class_weights).T * sides).sum(axis=1)
+        # A side's prior is that of its largest class: summed, the side with more classes would
+        # take every row unless the signal were strong, and the tree would stop early.
+        weights = ((by_class.count.T * self.data.class_weights).T * sides).max(axis=1)
         log_weights = np.log(np.maximum(weights, np.finfo(float).tiny))
 
         sd = moments.within_sd()
@@ -126,7 +127,7 @@ class Nodes:
         says_yes = np.empty((len(self.rows), len(self.groups), n_rules), dtype=bool)
         columns = np.arange(n_columns, dtype=np.int32)
         stacked, limits = coefficients.reshape(-1, n_rules), CUT - intercepts
-        for block in row_blocks(*self.values.shape):
+        for block in row_blocks(self.values.shape):
             # One sparse row for each row and group, placed under its owner's coefficients.
             values = self.values[block]
             places = (owner[block] * n_columns).astype(np.int32)[:, None] + columns
@@ -145,6 +146,6 @@ class Nodes:
         flat = says_yes.reshape(len(says_yes), -1)
         n_cells = self.shape[0] * self.shape[1]
         counts = np.zeros((n_cells, flat.shape[1]))
-        for block in row_blocks(*flat.shape, at_least=8 * n_cells):
+        for block in row_blocks(flat.shape, at_least=8 * n_cells):
             counts += membership(self.cell[block], n_cells) @ flat[block].astype(np.float64)
         return counts.reshape(*self.shape, *says_yes.shape[1:])

@@ -6,10 +6,11 @@ splits that are stronger than some threshold.
 
 import heapq
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pyrtree.arrays import Bools, Floats, Ints
 from pyrtree.trees.structure import Tree
@@ -23,6 +24,7 @@ def choose_subtree(tree: Tree, method: str, trials: Sequence[Trial]) -> tuple[Bo
     """The splits of the smallest subtree with the least held-out error, and all the candidates."""
     strength_of = depth_strength if method == "depth" else complexity
     strength = strength_of(tree)
+    values: NDArray[Any]
     if method == "depth":
         name, values = "depth", np.arange(len(tree.levels))
         own_thresholds = thresholds = -values.astype(np.float64)

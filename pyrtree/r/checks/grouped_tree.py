@@ -13,6 +13,7 @@ from pyrtree.trees.nodes import CUT
 from pyrtree.trees.rules import COLLINEAR
 
 _PACKAGES = {"lda": ["MASS"], "penalized": ["penalizedLDA"]}
+_PRUNING = "Where the tree was pruned: R checked the nodes that remain."
 
 
 def check_grouped_tree(model: BaseGroupTree, case: Case) -> Check:
@@ -25,7 +26,7 @@ def check_grouped_tree(model: BaseGroupTree, case: Case) -> Check:
         rank = model._dealing_rank()
         rows = [node_rows[rank[node_rows].argsort()] for node_rows in rows]
 
-    splits = np.flatnonzero(tree.shape.is_split)
+    splits = np.flatnonzero(tree.shape.is_split).tolist()
     both = np.vstack([case.matrix, case.test_matrix])
     scores, units = [np.empty(0)], [np.empty(0)]
     for node in splits:
@@ -53,13 +54,12 @@ def check_grouped_tree(model: BaseGroupTree, case: Case) -> Check:
             "new_rows": test_rows[node] + 1,
             "depth": depth,
             "group": group + 1,
-            "yes_classes": [np.flatnonzero(is_yes) + 1 for is_yes in searches.is_yes_class[node]],
             "lambdas": alphas[node],
         }
         for node, (depth, group) in enumerate(zip(tree.shape.depth, tree.group, strict=True))
     ]
     arguments = {**case.arguments(), **_settings(model), "rule": rule, "nodes": nodes}
-    packages, unchecked = _PACKAGES.get(rule, []), _beyond_r(model)
+    packages, unchecked = _PACKAGES.get(rule, []), [_PRUNING] if model.pruning else []
     return Check(
         "grouped_tree.R", "reference_grouped_tree", packages, arguments, quantities, unchecked
     )
@@ -78,13 +78,11 @@ def _rows_by_node(tree: GroupTree, X: Floats) -> list[Ints]:
 def _tolerance(tree: GroupTree, node: int, rows: Ints, case: Case, rule: str) -> float:
     if not rows.size:
         return TOLERANCE
-    group = tree.group[node]
-    values = case.matrix[rows, tree.groups[group]]
+    values = case.matrix[rows, tree.groups[tree.group[node]]]
     is_missing = np.isnan(values)
     means = np.nansum(values, axis=0) / np.maximum((~is_missing).sum(axis=0), 1)
-    sides = tree.searches.is_yes_class[node, group][case.codes[rows]].astype(np.intp)
     collinear = COLLINEAR if rule == "lda" else None
-    return tolerance_for(np.where(is_missing, means, values), sides, collinear)
+    return tolerance_for(np.where(is_missing, means, values), case.codes[rows], collinear)
 
 
 def _settings(model: BaseGroupTree) -> dict[str, Any]:
@@ -105,12 +103,3 @@ def _settings(model: BaseGroupTree) -> dict[str, Any]:
 def _positions(segments: Segments) -> list[Ints]:
     """Counted from 1, for R."""
     return np.split(np.arange(1, segments.stops[-1] + 1), segments.stops[:-1])
-
-
-def _beyond_r(model: BaseGroupTree) -> list[str]:
-    notes = []
-    if model.pruning:
-        notes.append("Where the tree was pruned: R checked the nodes that remain.")
-    if len(model.classes_) > 2:
-        notes.append("How each group divides the classes into two sets: R took those as given.")
-    return notes

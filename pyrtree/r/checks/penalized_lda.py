@@ -12,10 +12,10 @@ from pyrtree.r.quantities import Quantity, magnitude
 
 
 def check_penalized_lda(model: PenalizedDiscriminant, case: Case) -> Check:
-    # R gets the columns that vary, block by block.
+    # R gets the columns that vary.
     spans = np.ptp(case.matrix, axis=0)
     varies = (model.scale_ > 0) | (spans > 1e-13 * np.abs(case.matrix[0]))
-    columns = np.flatnonzero(varies)[model.blocks_[varies].argsort(kind="stable")]
+    columns = np.flatnonzero(varies)
     unchecked = ["The probabilities and their temperature: penalizedLDA gives only labels."]
     if not varies.all():
         constant = listed(map(model.design_.name, np.flatnonzero(~varies)))

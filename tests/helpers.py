@@ -1,0 +1,55 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pyrtree.r.process import R
+
+ROOT = Path(__file__).parents[1]
+
+
+def recorded(pattern):
+    """Parametrise a test over the `inputs` and `outputs` of recorded R results."""
+    paths = sorted((ROOT / "tests" / "recorded").glob(pattern))
+    assert paths
+    cases = [json.loads(path.read_text()) for path in paths]
+    pairs = [(case["inputs"], case["outputs"]) for case in cases]
+    return pytest.mark.parametrize(("given", "expected"), pairs, ids=[path.stem for path in paths])
+
+
+def assert_close(actual, expected, tolerance=1e-10):
+    actual, expected = np.asarray(actual, dtype=float), np.asarray(expected, dtype=float)
+    assert actual.shape == expected.shape
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance, equal_nan=False)
+
+
+def signs_towards(ours, theirs):
+    return np.where((np.asarray(ours) * theirs).sum(axis=0) < 0, -1, 1)
+
+
+def in_r(body, *packages, **arguments):
+    """The named list that this R code gives, with the arguments as its variables."""
+    code = f"run <- function({', '.join(arguments)}) {{\n{body}\n}}"
+    return R.call(code, "run", arguments, packages).values
+
+
+def gaussian_classes(n_rows=150, n_columns=5, n_classes=3, seed=0):
+    """Correlated columns, and overlapping classes of unequal size."""
+    random = np.random.default_rng(seed)
+    y = random.permutation(np.arange(n_rows) % (n_classes + 1) % n_classes)
+    X = random.normal(size=(n_rows, n_columns)) + random.normal(size=(n_rows, 1)) / 2
+    return X + 0.6 * random.normal(size=(n_classes, n_columns))[y], y
+
+
+def mixed_frame(n_rows=200, n_classes=2, seed=0):
+    """Three numbers, a text, a categorical and a boolean column; and labels that are text."""
+    random = np.random.default_rng(seed)
+    X, y = gaussian_classes(n_rows, 3, n_classes, seed)
+    frame = pd.DataFrame(X, columns=["age", "body mass", "größe"])
+    leaning = (random.integers(3, size=n_rows) * (random.random(n_rows) < 0.7) + y) % 3
+    frame["town"] = np.array(["Oslo", "Rennes", "Lyngby"])[leaning]
+    frame["dose"] = pd.Categorical.from_codes(random.integers(3, size=n_rows), ["low", "mid", "hi"])
+    frame["smokes"] = random.random(n_rows) < 0.3 + 0.1 * y
+    return frame, np.array(["ill", "well", "worse", "worst"])[y]

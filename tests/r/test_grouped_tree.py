@@ -1,0 +1,126 @@
+"""Grouped trees against live R, node by node."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from pyrtree import GroupTreeClassifier, TLDAClassifier, TPLDAClassifier, compare_with_r
+from pyrtree.datasets import make_grouped
+from tests.helpers import ROOT, mixed_frame
+
+X, y, GROUPS = make_grouped(200, group_sizes=[4, 1, 12, 3], random_state=0)
+every_kind = pytest.mark.parametrize(
+    "kind",
+    [
+        pytest.param(GroupTreeClassifier, marks=pytest.mark.live_r()),
+        pytest.param(TLDAClassifier, marks=pytest.mark.live_r("MASS")),
+        pytest.param(TPLDAClassifier, marks=pytest.mark.live_r("penalizedLDA")),
+    ],
+)
+
+
+@every_kind
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"pruning": None, "criterion": "entropy", "size_penalty": "log"},
+        {"pruning": None, "purity": 0.2, "max_depth": 3, "class_weight": {0: 1.7}},
+        {"max_depth": 0},
+    ],
+    ids=str,
+)
+def test_options(kind, options):
+    report = compare_with_r(kind(GROUPS, random_state=0, **options), X[:150], y[:150], X[150:])
+    assert report.status == "passed", report
+    assert not report.to_frame()["not_compared"].any()
+
+
+@every_kind
+def test_three_classes_factors_and_missing_values(kind):
+    frame, labels = mixed_frame(n_classes=3)
+    frame = frame.mask(np.random.default_rng(0).random(frame.shape) < 0.1)
+    groups = {"body": ["age", "body mass", "größe"], "life": ["age", "town", "dose", "smokes"]}
+    report = compare_with_r(kind(groups, max_depth=3, pruning=None), frame, labels)
+    assert report.status == "passed", report
+    assert not report.to_frame()["not_compared"].any()
+
+
+@pytest.mark.live_r("MASS")
+@pytest.mark.parametrize("scenario", [5, 7])
+def test_tlda_with_groups_wider_than_the_nodes(scenario):
+    wide, labels, groups = make_grouped(60, scenario=scenario, random_state=0)
+    assert compare_with_r(TLDAClassifier(groups, pruning=None), wide, labels).status == "passed"
+
+
+@pytest.mark.live_r("MASS")
+@pytest.mark.parametrize(
+    ("field", "place", "error", "quantity"),
+    [
+        ("terms", (0, 0), 1e-8, "scores"),
+        ("intercept", 1, 1e-8, "scores"),
+        ("intercept", 0, 1, "sides"),
+        ("gains", (1, 2), 1e-8, "gains"),
+        ("agreement", (0, 3), 0.01, "corrected_importances"),
+    ],
+)
+def test_a_planted_error_fails(field, place, error, quantity):
+    model = TLDAClassifier(GROUPS, max_depth=2, pruning=None).fit(X, y)
+    getattr(model.tree_.searches, field)[place] += error
+    report = compare_with_r(model, X, y)
+    assert report.status == "failed"
+    assert quantity in report.reason
+
+
+@pytest.mark.live_r("MASS")
+def test_a_tree_grown_by_other_rules_fails():
+    for grown, claimed, quantity in [
+        ({"criterion": "entropy"}, {"criterion": "gini"}, "gains"),
+        ({"min_class_count": 60}, {"min_class_count": 3}, "chosen_groups"),
+        ({"min_class_count": 3}, {"min_class_count": 60}, "chosen_groups"),
+    ]:
+        model = TLDAClassifier(GROUPS, pruning=None, **grown).fit(X, y).set_params(**claimed)
+        assert quantity in compare_with_r(model, X, y).reason
+
+
+@pytest.mark.live_r("MASS")
+def test_what_r_cannot_refit_makes_the_report_partial():
+    own_rule = GroupTreeClassifier(GROUPS, splitter=LogisticRegression(), max_depth=1, pruning=None)
+    for model, columns, cause in [
+        (own_rule, X, "no counterpart"),
+        (TLDAClassifier(), np.column_stack([X, y]), "constant on each side"),
+        (TLDAClassifier(), pd.DataFrame({"f": 2 * y + (X[:, 0] > 0)}, dtype="category"), "factor"),
+    ]:
+        report = compare_with_r(model, columns, y)
+        assert (report.status, bool(report)) == ("partial", False)
+        assert cause in report.unchecked[-1]
+        assert report.to_frame().set_index("quantity")["verdict"]["scores"] == "not checked"
+
+
+@pytest.fixture(params=["colon", "leukemia"])
+def genes(request):
+    """The data of Alon et al. (1999) and Golub et al. (1999), with the TPLDA authors' groups."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("The gene expression data is not part of the project.")
+    data = pd.read_csv(folder / f"{request.param}.csv")
+    pairs = pd.read_csv(folder / f"{request.param}_groups.csv")
+    groups = pairs.groupby("group")["column"].agg(list).to_dict()
+    return groups, data.iloc[:, 1:].clip(20, 16000), data.iloc[:, 0]
+
+
+def test_tplda_fits_gene_expression_data(genes):
+    groups, expression, labels = genes
+    model = TPLDAClassifier(groups, random_state=0).fit(expression, labels)
+    assert model.group_importances_.index.tolist() == list(groups)
+    assert model.pruning_path_["error"].min() < model.pruning_path_["error"][0]
+
+
+@pytest.mark.live_r("penalizedLDA")
+@pytest.mark.parametrize("pruning", ["depth", None])
+def test_tplda_on_gene_expression_data_agrees(genes, pruning):
+    groups, expression, labels = genes
+    model = TPLDAClassifier(groups, pruning=pruning, random_state=0)
+    report = compare_with_r(model, expression, labels)
+    assert report.status == "passed", report
