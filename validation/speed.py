@@ -37,7 +37,7 @@ values <- matrix(values, ncol = as.integer(arguments[3]), byrow = TRUE)
 x <- values[, -1]
 y <- values[, 1] + 1
 data <- data.frame(y = factor(y), x)
-eval(str2expression(arguments[4]))
+invisible(eval(str2expression(arguments[4])))
 run <- eval(str2lang(paste("function()", arguments[5])))
 once <- function() {
   start <- Sys.time()

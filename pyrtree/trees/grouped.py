@@ -64,13 +64,13 @@ class GroupTree:
         for width in np.flatnonzero(np.bincount(widths)).tolist():
             alike = np.flatnonzero(widths == width)
             columns = sliding_window_view(X, width, axis=1)
-            coefficients, means = sliding_window_view(searches.terms[:, :2].T.copy(), width, axis=1)
-            for block in row_blocks((len(alike), width)):
+            terms = sliding_window_view(searches.terms, (width, searches.terms.shape[1]))[:, 0]
+            for block in row_blocks((len(alike), 4 * width)):
                 some = alike[block]
-                first_terms = searches.first_term[nodes[some]]
-                centred = columns[rows[some], first_columns[some]] - means[first_terms]
+                coefficients, means, _ = terms[searches.first_term[nodes[some]]].transpose(2, 0, 1)
+                centred = columns[rows[some], first_columns[some]] - means
                 centred[np.isnan(centred)] = 0
-                scores[some] += np.einsum("ij,ij->i", centred, coefficients[first_terms])
+                scores[some] += np.einsum("ij,ij->i", centred, coefficients)
         return scores
 
     def apply(self, X: Floats) -> Ints:

@@ -69,10 +69,11 @@ def lda(nodes: Nodes) -> Hyperplanes:
 
     solution = np.zeros_like(difference)
     for _, columns, is_column in _alike_in_size(nodes.groups):
+        values, means = nodes.values.take(columns, axis=1), own_mean.take(columns, axis=1)
         for alike, rows, is_row in _alike_in_size(nodes.spans):
             places = alike[:, None, None], columns
-            residuals = nodes.values[rows[..., None, None], columns]
-            residuals -= own_mean[:, columns][nodes.cell[rows]]
+            residuals = values.take(rows, axis=0)
+            residuals -= means.take(nodes.cell[rows], axis=0)
             residuals *= (shrink[places] * is_column)[:, None]
             residuals[~is_row] = 0
             solved = _solve(residuals.swapaxes(1, 2), difference[places] * is_column)
