@@ -35,7 +35,7 @@ class Searches:
     def take(self, rows: Ints) -> "Searches":
         per_node = {f.name: getattr(self, f.name)[rows] for f in fields(self) if f.name != "terms"}
         terms = self.terms[ranges(self.first_term[rows], self.width[rows])]
-        return Searches(**per_node, terms=terms)
+        return Searches(**per_node, terms=np.asfortranarray(terms))  # scores read along columns
 
 
 @dataclass(frozen=True)
@@ -64,13 +64,13 @@ class GroupTree:
         for width in np.flatnonzero(np.bincount(widths)).tolist():
             alike = np.flatnonzero(widths == width)
             columns = sliding_window_view(X, width, axis=1)
-            terms = sliding_window_view(searches.terms, (width, searches.terms.shape[1]))[:, 0]
-            for block in row_blocks((len(alike), 4 * width)):
+            coefficients, means = sliding_window_view(searches.terms.T[:2], width, axis=1)
+            for block in row_blocks((len(alike), width)):
                 some = alike[block]
-                coefficients, means, _ = terms[searches.first_term[nodes[some]]].transpose(2, 0, 1)
-                centred = columns[rows[some], first_columns[some]] - means
+                first_terms = searches.first_term[nodes[some]]
+                centred = columns[rows[some], first_columns[some]] - means[first_terms]
                 centred[np.isnan(centred)] = 0
-                scores[some] += np.einsum("ij,ij->i", centred, coefficients)
+                scores[some] += np.einsum("ij,ij->i", centred, coefficients[first_terms])
         return scores
 
     def apply(self, X: Floats) -> Ints:

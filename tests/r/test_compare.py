@@ -128,7 +128,8 @@ def test_a_busy_r_does_not_outlive_a_killed_python():
     code = """if True:
         import os
         from pyrtree.r.process import R
-        print(int(R.call("f <- function() list(p = Sys.getpid())", "f", {}).values["p"][0]), flush=True)
+        answer = R.call("f <- function() list(pid = Sys.getpid())", "f", {})
+        print(int(answer.values["pid"][0]), flush=True)
         R.call("f <- function(p) { tools::pskill(p, 9); repeat {} }", "f", {"p": os.getpid()})"""
     pid = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     for _ in range(100):
