@@ -243,7 +243,7 @@ round_off <- function(means) 16 * .Machine$double.eps * apply(abs(means), 2, max
 refuse_separating_factor <- function(values, is_yes, columns, factors) {
   for (dummies in Filter(function(dummies) dummies[1] %in% columns, factors)) {
     shares <- side_means(values[, match(dummies, columns), drop = FALSE], is_yes)
-    if (all(shares[1, ] == 0 | shares[2, ] == 0) && sum(shares) > 1.5) {
+    if (isTRUE(all(shares[1, ] == 0 | shares[2, ] == 0) && sum(shares) > 1.5)) {
       stop("R has no rule for a factor whose levels tell the sides apart")
     }
   }

@@ -95,6 +95,10 @@ def work(model, X, y, predicts):
     return (lambda: model.predict_proba(X)) if predicts else (lambda: model.fit(X, y))
 
 
+def milliseconds(seconds):
+    return f"{seconds * 1e3:,.{0 if seconds >= 0.1 else 1 if seconds >= 0.01 else 2}f}"
+
+
 def compare(title, model, X, y, *peers, predicts=False):
     """One row for each (peer, target ratio). Returns whether every target was measured and met."""
     ours, met = time_python(work(model, X, y, predicts)), True
@@ -103,7 +107,7 @@ def compare(title, model, X, y, *peers, predicts=False):
         ratio = f"{theirs / ours:.1f}×" if theirs > 0 else "not installed"
         goal = f"{target}×{'' if theirs / ours >= target else ', missed'}" if target else ""
         met &= not target or theirs / ours >= target
-        cells = title, f"{ours * 1e3:.3g}", name, f"{theirs * 1e3:.4g}", ratio, goal
+        cells = title, milliseconds(ours), name, milliseconds(theirs), ratio, goal
         print(f"| {' | '.join(cells)} |", flush=True)
     return met
 

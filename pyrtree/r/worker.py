@@ -85,7 +85,8 @@ class R:
         if value.typeof == kinds.VECSXP:
             return dict(zip(value.names, map(self.from_r, value), strict=True))
         doubles = self.base["as.double"](value)  # turns every kind of NA into a NaN
-        array = self.np.array(doubles.memoryview() if len(doubles) else [], dtype=float)
+        # Not rpy2's memoryview(): each call loses a reference to None, and in time Python aborts.
+        array = self.np.array(doubles, dtype=float)
         array[self.np.isnan(array)] = self.np.nan  # R's NA is a signalling NaN
         shape = self.from_r(self.base["dim"](value))
         return array if shape is None else array.reshape(shape.astype(int), order="F")

@@ -123,6 +123,12 @@ def test_one_worker_serves_every_call_and_thread():
 
 
 @live
+def test_the_worker_survives_many_conversions():
+    values = in_r("stats::setNames(as.list(1:40000), 1:40000)")
+    assert_close(np.concatenate(list(values.values())), np.arange(1, 40001))
+
+
+@live
 @pytest.mark.skipif(not shutil.which("ps"), reason="needs ps")
 def test_a_busy_r_does_not_outlive_a_killed_python():
     code = """if True:

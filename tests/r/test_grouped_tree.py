@@ -1,5 +1,8 @@
 """Grouped trees against live R, node by node."""
 
+import os
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from pyrtree import GroupTreeClassifier, TLDAClassifier, TPLDAClassifier, compare_with_r
 from pyrtree.datasets import make_grouped
-from tests.helpers import ROOT, mixed_frame
+from tests.helpers import mixed_frame
 
 X, y, GROUPS = make_grouped(200, group_sizes=[4, 1, 12, 3], random_state=0)
 every_kind = pytest.mark.parametrize(
@@ -45,6 +48,13 @@ def test_three_classes_factors_and_missing_values(kind):
     report = compare_with_r(kind(groups, max_depth=3, pruning=None), frame, labels)
     assert report.status == "passed", report
     assert not report.to_frame()["not_compared"].any()
+
+
+@pytest.mark.live_r("MASS")
+def test_a_factor_with_the_same_shares_in_three_classes():
+    frame = pd.DataFrame({"even": list("abc" * 30), "number": X[:90, 0] + np.arange(90) // 30})
+    report = compare_with_r(TLDAClassifier(pruning=None, max_depth=1), frame, np.arange(90) // 30)
+    assert report.status == "passed", report
 
 
 @pytest.mark.live_r("MASS")
@@ -101,9 +111,9 @@ def test_what_r_cannot_refit_makes_the_report_partial():
 @pytest.fixture(params=["colon", "leukemia"])
 def genes(request):
     """The data of Alon et al. (1999) and Golub et al. (1999), with the TPLDA authors' groups."""
-    folder = ROOT.parent / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("The gene expression data is not part of the project.")
+    if "PYRTREE_GENE_DATA" not in os.environ:
+        pytest.skip("The gene expression data is not part of the project: set PYRTREE_GENE_DATA.")
+    folder = Path(os.environ["PYRTREE_GENE_DATA"])
     data = pd.read_csv(folder / f"{request.param}.csv")
     pairs = pd.read_csv(folder / f"{request.param}_groups.csv")
     groups = pairs.groupby("group")["column"].agg(list).to_dict()
