@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pyrtree import datasets
+    from pyrtree.cg.classifier import CGTreeClassifier
     from pyrtree.discriminant.lda import LDA
     from pyrtree.discriminant.penalized_cv import PenalizedLDACV
     from pyrtree.discriminant.penalized_lda import PenalizedLDA
@@ -14,17 +15,20 @@ if TYPE_CHECKING:
     from pyrtree.r.errors import RUnavailableError
     from pyrtree.r.report import Report
     from pyrtree.trees.classifiers import GroupTreeClassifier, TLDAClassifier, TPLDAClassifier
+    from pyrtree.trees.rules import Splitter
 
     __version__: str
 
 __all__ = [
     "LDA",
     "QDA",
+    "CGTreeClassifier",
     "GroupTreeClassifier",
     "PenalizedLDA",
     "PenalizedLDACV",
     "RUnavailableError",
     "Report",
+    "Splitter",
     "TLDAClassifier",
     "TPLDAClassifier",
     "compare_with_r",
@@ -41,6 +45,8 @@ _HOMES = {
     "GroupTreeClassifier": "trees.classifiers",
     "TLDAClassifier": "trees.classifiers",
     "TPLDAClassifier": "trees.classifiers",
+    "CGTreeClassifier": "cg.classifier",
+    "Splitter": "trees.rules",
     "export_text": "display.text",
     "compare_with_r": "r.compare",
     "Report": "r.report",

@@ -43,7 +43,13 @@ def project(X: Floats, centre: Floats, weights: Floats) -> Floats:
 def softmax(scores: Floats) -> Floats:
     """Turn each row of log-scale scores into probabilities."""
     by_class = np.array(scores.T, order="C")  # NumPy reduces short rows slowly
-    by_class -= by_class.max(axis=0)
+    largest = by_class.max(axis=0)
+    if not np.isfinite(largest).all():
+        raise ValueError(
+            f"The row at position {np.isfinite(largest).argmin()} is too far from the training "
+            "data to be scored. Check its values and their units."
+        )
+    by_class -= largest
     np.exp(by_class, out=by_class)
     by_class /= by_class.sum(axis=0)
     return by_class.T

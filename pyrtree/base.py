@@ -12,8 +12,15 @@ from sklearn.utils.validation import check_is_fitted
 from pyrtree.arrays import Floats, Ints
 from pyrtree.inputs.columns import Columns
 from pyrtree.inputs.design import Design
-from pyrtree.inputs.labels import class_codes, find_classes, read_labels
+from pyrtree.inputs.labels import (
+    class_codes,
+    declared_order,
+    find_classes,
+    read_labels,
+    read_priors,
+)
 from pyrtree.inputs.table import Table, read_table
+from pyrtree.messages import listed
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -37,24 +44,43 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return float(np.average(is_right, weights=sample_weight))
 
     @contextmanager
-    def _fitting(self, X: Any, y: Any) -> Iterator[tuple[Table, Ints]]:
-        """Read the training data. If the fit fails, the model goes back to what it was."""
+    def _all_or_nothing(self) -> Iterator[None]:
+        """If a fit fails, the model goes back to what it was."""
         self._validate_params()
         before = dict(vars(self))
         try:
-            self.__dict__.pop("feature_names_in_", None)
-            table = read_table(X)
-            self.classes_, codes = find_classes(read_labels(y, len(table)))
-            self.n_samples_fit_ = len(table)
-            self.n_features_in_ = table.header.n_columns
-            labels = table.header.labels
-            if labels is not None and labels.inferred_type == "string":
-                self.feature_names_in_ = np.asarray(labels, dtype=object)
-            yield table, codes
+            yield
         except BaseException:
             self.__dict__.clear()
             self.__dict__.update(before)
             raise
+
+    @contextmanager
+    def _fitting(self, X: Any, y: Any) -> Iterator[tuple[Table, Ints]]:
+        """Read the training data, as a table and class codes."""
+        with self._all_or_nothing():
+            table = read_table(X)
+            self.classes_, codes = find_classes(read_labels(y, len(table)))
+            if len(self.classes_) < 2:
+                only = listed(self.classes_)
+                raise ValueError(f"y has only one class, {only}. At least two are needed.")
+            self._remember(table, y)
+            yield table, codes
+
+    def _remember(self, table: Table, y: Any) -> None:
+        self.n_samples_fit_, self.n_features_in_ = len(table), table.header.n_columns
+        self._declared_classes = declared_order(y)
+        self.__dict__.pop("feature_names_in_", None)
+        labels = table.header.labels
+        if labels is not None and labels.inferred_type == "string":
+            self.feature_names_in_ = np.asarray(labels, dtype=object)
+
+    def _check_fitted(self) -> None:
+        if "classes_" not in vars(self):  # scikit-learn's own test is slow beside a prediction
+            check_is_fitted(self, "classes_")
+
+    def _read_priors(self, priors: Any) -> Floats:
+        return read_priors(priors, self.classes_, self._declared_classes)
 
     def _learn_design(self, table: Table, members: Ints | None = None, *, baseline: bool) -> Floats:
         """Set `design_` to a layout of the `members` columns, and return the training matrix."""
@@ -69,8 +95,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _matrix(self, X: Any) -> Floats:
         """New rows, laid out as the training rows were."""
-        if not hasattr(self, "design_"):
-            check_is_fitted(self)
+        self._check_fitted()
         return self.design_.matrix(read_table(X))
 
     def _labelled(self, X: Any, y: Any, name: str = "y") -> tuple[Floats, Ints]:

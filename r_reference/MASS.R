@@ -65,7 +65,7 @@ clear_labels <- function(predicted) {
 # Those few rows are really left out, and the model refitted.
 leave_one_out <- function(fit, x, y, leverage, n_rows = nrow(x)) {
   posterior <- fit(x, y, CV = TRUE)$posterior
-  if (nrow(x) <= ncol(x) + nlevels(y)) return(posterior * NA)
+  if (nrow(x) <= ncol(x) + nlevels(y) || min(table(y)) < 2) return(posterior * NA)
   is_far <- n_rows * leverage > 1000 * (1 - leverage) # its squared distance, were it left out
   for (row in which(is_far | is.na(rowSums(posterior)))) {
     posterior[row, ] <- tryCatch(

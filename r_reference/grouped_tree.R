@@ -20,6 +20,7 @@ reference_grouped_tree <- function(x, y, x_new, groups, nodes, rule, lambda = NU
                                    sizes = lengths(groups), factors = list(),
                                    class_weights = rep(1, max(y)), min_class_count = 3,
                                    purity = 0, max_depth = Inf) {
+  if (identical(class_weights, "balanced")) class_weights <- length(y) / max(y) / tabulate(y)
   model <- list(
     rule = rule, lambda = lambda, criterion = criterion, weights = class_weights,
     groups = groups, factors = factors,
@@ -30,7 +31,7 @@ reference_grouped_tree <- function(x, y, x_new, groups, nodes, rule, lambda = NU
   counts <- stack_rows(nodes, function(node) class_counts(y[node$rows], model))
   shares <- proportions(sweep(counts, 2, class_weights, `*`), 1)
   may_split <- rowSums(counts >= min_class_count) >= 2 &
-    apply(shares, 1, function(share) sum(sort(share, decreasing = TRUE)[-1])) >= purity - 1e-15 &
+    apply(shares, 1, function(share) sum(sort(share, decreasing = TRUE)[-1])) >= purity - 1e-12 &
     vapply(nodes, function(node) node$depth < max_depth, logical(1))
   searches <- Map(function(node, is_open) {
     if (is_open) search_node(node, x, y, x_new, model) else unsearched(node, length(groups))
@@ -56,6 +57,7 @@ reference_grouped_tree <- function(x, y, x_new, groups, nodes, rule, lambda = NU
     importances = importance(gains[is_split, , drop = FALSE]),
     corrected_importances = importance((gains * agreement)[is_split, , drop = FALSE]),
     probabilities = probabilities,
+    labels = apply(probabilities, 1, function(row) which(row > (1 - 1e-12) * max(row))[1]),
     unchecked = unique(unlist(lapply(searches, `[[`, "refusals")))
   )
 }
@@ -127,7 +129,7 @@ yes_classes <- function(values, classes, class_weights) {
   spread <- sqrt(colMeans((values - means[match(classes, present), , drop = FALSE])^2))
   total <- sqrt(colMeans(scale(values, scale = FALSE)^2))
   is_flat <- spread <= round_off(means)
-  spread[is_flat] <- ifelse(total > round_off(means), 1e-6 * total, Inf)[is_flat]
+  spread[is_flat] <- ifelse(total > round_off(means), 1e-4 * total, Inf)[is_flat]
   between <- sqrt(weights) * scale(means, colSums(weights * means) / sum(weights), spread)
   distance <- rowSums(between^2)
   position <- c(between %*% between[which(distance >= (1 - 1e-9) * max(distance))[1], ])
@@ -171,6 +173,8 @@ fit_lda <- function(values, training, is_yes) {
 }
 
 fit_penalized <- function(values, training, is_yes, lambda) {
+  # With binary columns a direction can lie exactly on the threshold. Then it vanishes.
+  lambda <- lambda * (1 + 1e-14)
   fit <- penalizedLDA::PenalizedLDA(
     values[training, , drop = FALSE], is_yes + 1, xte = values, lambda = lambda, K = 1
   )

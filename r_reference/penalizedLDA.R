@@ -12,12 +12,21 @@ reference_penalized_lda <- function(x, y, x_new, lambda, K, lambda2 = NULL, chro
     x, y, xte = x_new, lambda = lambda, K = K,
     type = penalty_type(lambda2), lambda2 = lambda2, chrom = chrom
   )
+  if (any(fit$wcsd.x <= 16 * .Machine$double.eps * apply(abs(x), 2, max))) {
+    stop("a column is constant within each class, and only round-off hides that from R")
+  }
+  # Once the class means are used up, R makes further directions out of round-off.
+  means <- rowsum(scale(x, scale = fit$wcsd.x), y) / sqrt(tabulate(y) * length(y))
+  variances <- svd(means, 0, 0)$d^2
+  n_real <- min(sum(variances > max(1e-14 * sum(variances), 1e-25)), K)
+  if_real <- ifelse(seq_len(K) <= n_real, 1, NA)
   list(
     scale = fit$wcsd.x,
-    scalings = fit$discrim,
-    updates = lengths(fit$crits) - 1,
-    scores = matrix(fit$xteproj, ncol = K),
-    labels = matrix(fit$ypred, ncol = K)[, K]
+    scalings = sweep(fit$discrim, 2, if_real, `*`),
+    updates = (lengths(fit$crits) - 1) * if_real,
+    objectives = vapply(fit$crits, function(values) values[length(values)], numeric(1)) * if_real,
+    scores = sweep(matrix(fit$xteproj, ncol = K), 2, if_real, `*`),
+    labels = matrix(fit$ypred, ncol = K)[, max(n_real, 1)]
   )
 }
 
@@ -27,6 +36,7 @@ reference_penalized_lda <- function(x, y, x_new, lambda, K, lambda2 = NULL, chro
 reference_penalized_lda_cv <- function(x, y, x_new, lambda, K, lambdas, Ks, folds,
                                        lambda2 = NULL, chrom = NULL) {
   tune <- function() {
+    if (min(lengths(folds)) < 2) stop("it needs two rows in each fold")
     runs <- lapply(Ks, function(k) {
       penalizedLDA::PenalizedLDA.cv(
         x, y, lambdas = lambdas, K = k, folds = folds,
@@ -37,7 +47,8 @@ reference_penalized_lda_cv <- function(x, y, x_new, lambda, K, lambdas, Ks, fold
     best <- which.min(round(least_errors, 10))
     list(
       cv_errors = unlist(lapply(runs, `[[`, "errs")),
-      cv_nonzero = unlist(lapply(runs, `[[`, "nnonzero")),
+      # Without a penalty, round-off decides whether a column with equal means counts.
+      cv_nonzero = unlist(lapply(runs, function(run) replace(run$nnonzero, lambdas == 0, NA))),
       alpha = runs[[best]]$bestlambda,
       n_components = Ks[best]
     )

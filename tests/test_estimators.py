@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import estimator_checks_generator
 
 import pyrtree
 from tests.helpers import assert_close, gaussian_classes, mixed_frame
@@ -24,7 +24,13 @@ TUNED = [
     pyrtree.TPLDAClassifier(random_state=0),
     pyrtree.GroupTreeClassifier(random_state=0),
 ]
-ESTIMATORS = [pyrtree.LDA(), pyrtree.QDA(), pyrtree.PenalizedLDA(), *TUNED]
+ESTIMATORS = [
+    pyrtree.LDA(),
+    pyrtree.QDA(),
+    pyrtree.PenalizedLDA(),
+    pyrtree.CGTreeClassifier(),
+    *TUNED,
+]
 
 
 @pytest.fixture(params=ESTIMATORS, ids=lambda model: type(model).__name__)
@@ -32,7 +38,15 @@ def model(request):
     return clone(request.param)
 
 
-@parametrize_with_checks(ESTIMATORS)
+CONVENTIONS = [
+    pytest.param(estimator, check, id=f"{type(estimator).__name__}-{check.func.__name__}")
+    for model in ESTIMATORS
+    for estimator, check in estimator_checks_generator(model)
+    if "array_api" not in check.func.__name__  # opt-in, and for estimators that run on GPU arrays
+]
+
+
+@pytest.mark.parametrize(("estimator", "check"), CONVENTIONS)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 

@@ -9,8 +9,7 @@ from sklearn.utils._param_validation import StrOptions
 
 from pyrtree.arrays import Bools, Floats, Ints, softmax
 from pyrtree.base import Classifier
-from pyrtree.inputs.labels import read_priors
-from pyrtree.inputs.table import listed
+from pyrtree.messages import listed
 
 # Leaving a row out multiplies the determinant of the scatter by some factor. When the factor is
 # this small the row alone supports a direction, and the rank-one update has no digits left.
@@ -40,14 +39,14 @@ class GaussianClassifier(Classifier):
             if self.priors is None:
                 self.priors_ = self.class_count_ / len(codes)
             else:
-                self.priors_ = read_priors(self.priors, self.classes_, y)
+                self.priors_ = self._read_priors(self.priors)
             self._fit_densities(self._learn_design(table, baseline=True), codes)
         return self
 
     def predict_proba(self, X: Any, priors: Any = None) -> Floats:
         """Posterior probabilities, rows × `classes_`; under other `priors` if they are given."""
         log_densities = self._log_densities(self._matrix(X))
-        priors = self.priors_ if priors is None else read_priors(priors, self.classes_)
+        priors = self.priors_ if priors is None else self._read_priors(priors)
         return softmax(log_densities + log_priors(priors))
 
     def loo_proba(self, X: Any, y: Any) -> Floats:

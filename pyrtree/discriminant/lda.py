@@ -1,6 +1,5 @@
 """Linear discriminant analysis, as MASS::lda."""
 
-import warnings
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -17,7 +16,7 @@ from pyrtree.discriminant.projection import (
     direction_signs,
 )
 from pyrtree.discriminant.whitening import whitening
-from pyrtree.inputs.table import listed
+from pyrtree.messages import listed, warn
 
 
 class LDA(Projector, GaussianClassifier):
@@ -86,10 +85,9 @@ class LDA(Projector, GaussianClassifier):
         n_components = check_n_components(self.n_components, len(self.classes_), X.shape[1])
         self._fit_whitening(X, codes)
         if self.rank_ < X.shape[1]:
-            warnings.warn(
+            warn(
                 f"The columns are collinear: within the classes, {X.shape[1]} columns span "
-                f"{self.rank_} dimensions. LDA uses those, as MASS does.",
-                stacklevel=3,
+                f"{self.rank_} dimensions. LDA uses those, as MASS does."
             )
         self._fit_directions(n_components)
 
@@ -111,8 +109,8 @@ class LDA(Projector, GaussianClassifier):
         sd = np.sqrt(squares / (n_rows - 1))
         if (constant := np.flatnonzero(sd <= round_off(self.means_))).size:
             raise ValueError(
-                f"Column {listed(map(self.design_.name, constant))} is constant within each "
-                "class, so LDA cannot weigh it. Drop it, or use PenalizedLDA or a tree."
+                f"LDA cannot weigh column {listed(map(self.design_.name, constant))}: it is "
+                "constant within each class. Drop it, or use PenalizedLDA or a tree."
             )
         length = sd * np.sqrt(self._degrees_of_freedom)
         axes = whitening(

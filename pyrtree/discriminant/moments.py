@@ -9,7 +9,7 @@ import numpy as np
 from pyrtree.arrays import Bools, Floats, Ints, divide, membership, row_blocks
 
 _ROUND_OFF = 16 * np.finfo(np.float64).eps
-_SEPARATOR_SPREAD = 1e-6
+_SEPARATOR_SPREAD = 1e-4  # of its total sd
 
 
 def round_off(means: Floats) -> Floats:

@@ -10,7 +10,8 @@ from pyrtree.discriminant.fused import fuse
 # penalizedLDA's stopping rule. Running on to convergence would give other numbers than R's.
 _MIN_UPDATES, _MAX_UPDATES, _RELATIVE_CHANGE, _SMALL_OBJECTIVE = 3, 20, 1e-6, 1e-3
 _RANK_TOLERANCE = 1e-10
-_NOTHING_LEFT = 1e-24  # a share of the between-class variance that only round-off can leave
+_VANISHED = 1e-14  # what round-off leaves of a β that lies exactly on the threshold
+_NOTHING_LEFT = 1e-16  # of the between-class variance; round-off would decide a direction in less
 
 
 def sparse_direction(
@@ -36,6 +37,7 @@ def sparse_direction(
     for n_updates in range(_MAX_UPDATES + 1):
         # β is left unnormalised: it is cheaper to scale the sums over it.
         length = np.sqrt(problems.sum(beta * beta))
+        length[length < _VANISHED] = 0
         scale = divide(length > 0, length)
         loadings = problems.sum(between * beta) * scale
         penalty = alpha * problems.sum(np.abs(beta))

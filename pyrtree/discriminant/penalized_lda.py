@@ -130,8 +130,11 @@ class PenalizedDiscriminant(Projector, Classifier):
         scores = np.empty((len(X), len(self.classes_)))
         for k, (part, vectors) in enumerate(zip(parts, found.vectors[1:], strict=True)):
             scores[fold == k] = part.class_scores(part.project(X[fold == k], vectors), vectors)
-        # Without a direction the scores are the log priors, which need no calibration.
-        self.temperature_ = fit_temperature(scores, codes) if self.scalings_.any() else 1.0
+        self.temperature_ = 1.0  # without a direction, the scores are just the log priors
+        if self.scalings_.any():
+            # Ignoring correlation overstates the scores at most by the number of columns.
+            hottest = 100 * np.count_nonzero(self.scale_)
+            self.temperature_ = fit_temperature(scores, codes, float(hottest))
 
 
 class PenalizedLDA(PenalizedDiscriminant):

@@ -9,7 +9,7 @@ from pyrtree.arrays import Bools, Floats, Ints, row_blocks
 from pyrtree.discriminant.gaussian import SOLE_SUPPORT, GaussianClassifier
 from pyrtree.discriminant.moments import class_scatters, round_off
 from pyrtree.discriminant.whitening import triangular_factor
-from pyrtree.inputs.table import listed
+from pyrtree.messages import listed
 
 RANK_TOLERANCE = 1e-7  # that of R's qr
 
@@ -48,7 +48,7 @@ class QDA(GaussianClassifier):
         n_classes, n_columns = len(self.classes_), X.shape[1]
         if (too_small := self.class_count_ <= n_columns).any():
             raise ValueError(
-                f"Class {listed(self.classes_[too_small])} is too small for QDA: {n_columns} "
+                f"Too few rows for QDA in class {listed(self.classes_[too_small])}: {n_columns} "
                 f"columns need {n_columns + 1} rows in each class. Use fewer columns, or LDA."
             )
         self.means_ = np.empty((n_classes, n_columns))

@@ -1,40 +1,33 @@
 """One number that turns a classifier's scores into honest probabilities."""
 
 import numpy as np
-from scipy import optimize
 
-from pyrtree.arrays import Floats, Ints, softmax
+from pyrtree.arrays import Floats, Ints
 
-_LOG_RANGE = (np.log(1e-3), np.log(1e6))  # of the typical log-odds, after dividing
+_COLDEST = 0.01
+_ENOUGH_ROWS = 2000  # to estimate one number
+_GRID_SIZE, _N_GRIDS = 17, 3
+_CAUTION = 0.25  # the log likelihood that it must gain to divide the temperature by e
 
 
-def fit_temperature(scores: Floats, codes: Ints) -> float:
-    """The T > 0 for which softmax(scores / T) best predicts these held-out rows' classes.
+def fit_temperature(scores: Floats, codes: Ints, hottest: float) -> float:
+    """The T for which softmax(scores / T) best predicts these held-out rows' classes.
 
-    The likelihood counts one more row, whose class is drawn at random. Otherwise T would fall to
-    0 whenever all the rows happen to be classified correctly.
+    One row in n + 1 is taken to have its class by chance, so no outlier, however extreme its
+    score, can flatten the probabilities of the others. A slight preference for a higher T keeps
+    it from 0 when all the rows happen to be classified correctly.
     """
-    if not np.isfinite(scores).all():  # a class of one row is unknown when that row is held out
-        is_known = np.isfinite(scores)
-        lowest = scores.min(axis=1, where=is_known, initial=np.inf, keepdims=True)
-        judged = is_known[np.arange(len(codes)), codes]
-        scores, codes = np.maximum(scores, lowest)[judged], codes[judged]
-    n_rows = len(codes)
-    scores = scores - scores.mean(axis=1, keepdims=True)
-    spread = np.abs(scores).mean() if n_rows else 0.0
-    if spread == 0:
-        return 1.0
-    scores = np.asfortranarray(scores / spread)
-    observed = scores[np.arange(n_rows), codes].sum() / (n_rows + 1)
+    if len(codes) > _ENOUGH_ROWS:
+        rows = codes.argsort(kind="stable")[:: len(codes) // _ENOUGH_ROWS]
+        scores, codes = scores[rows], codes[rows]
+    n_rows, n_classes = scores.shape
+    behind = np.ascontiguousarray(scores.T) - scores.max(axis=1)
 
-    def slope(log_sharpness: float) -> float:
-        """Of the loss, which is convex in 1 / T."""
-        expected = np.einsum("ij,ij->", softmax(scores * np.exp(log_sharpness)), scores)
-        return expected / n_rows - observed
-
-    flattest, sharpest = _LOG_RANGE
-    if slope(flattest) >= 0:  # no better than chance
-        return float(spread / np.exp(flattest))
-    if slope(sharpest) <= 0:
-        return float(spread / np.exp(sharpest))
-    return float(spread / np.exp(optimize.brentq(slope, flattest, sharpest)))
+    low, high = np.log(_COLDEST), np.log(hottest)
+    for _ in range(_N_GRIDS):  # the loss can have several minima, so search it, ever more finely
+        grid = low + (high - low) * np.arange(_GRID_SIZE) / (_GRID_SIZE - 1)
+        odds = np.exp(behind * np.exp(-grid)[:, None, None])
+        right = odds[:, codes, np.arange(n_rows)] / odds.sum(axis=1)
+        best = np.argmax(np.log(n_rows * right + 1 / n_classes).sum(axis=1) + _CAUTION * grid)
+        low, high = grid[max(best - 1, 0)], grid[min(best + 1, _GRID_SIZE - 1)]
+    return float(np.exp(grid[best]))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pyrtree.messages import wrong_model
 from pyrtree.trees.estimator import BaseGroupTree
 from pyrtree.trees.structure import Tree
 
@@ -28,7 +29,7 @@ def export_text(
         Significant digits of the coefficients.
     """
     if not isinstance(model, BaseGroupTree):
-        raise TypeError(f"export_text takes one of pyrtree's trees, not a {type(model).__name__}.")
+        raise wrong_model("export_text", "trees", model)
     n_leaves, depth = model.get_n_leaves(), model.get_depth()
     tree, shape = model.tree_, model.tree_.shape
 
@@ -39,11 +40,12 @@ def export_text(
         score = _score(model, node, max_terms, digits)
         return f"{model.group_names_[tree.group[node]]} score = {score}"
 
+    shares = "shares" if (shape.class_weights == 1).all() else "weighted shares"
     header = [
         f"{type(model).__name__}: {model.n_samples_fit_} rows, "
         f"{_counted(len(model.group_names_), 'group', 'groups')}, depth {depth}, "
         f"{_counted(n_leaves, 'leaf', 'leaves')}",
-        f"node) condition: rows, class (shares of {', '.join(map(str, model.classes_))}); * leaf",
+        f"node) condition: rows, class ({shares} of {', '.join(map(str, model.classes_))}); * leaf",
         "",
     ]
     return "\n".join([*header, *_lines(shape, model.classes_, condition, definition, max_depth)])

@@ -1,15 +1,17 @@
 """The frozen record of how a table's columns become float64 values and level codes."""
 
-import warnings
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from pyrtree.arrays import Floats, Ints
 from pyrtree.inputs.factors import find_levels, level_codes, numbers
-from pyrtree.inputs.table import Header, Table, listed
+from pyrtree.inputs.table import Header, Table
+from pyrtree.messages import listed, warn
 
 _LARGEST = 1e150  # squares of anything larger overflow
 
@@ -25,38 +27,71 @@ class Columns:
     allow_missing: bool
 
     @classmethod
-    def learn(cls, table: Table, used: Ints, model_name: str, allow_missing: bool) -> "Columns":
-        cells = _select(table, used)
-        found = {
-            index: find_levels(cells.iloc[:, index], table.header.names[used[index]])
-            for index in _not_plain_numbers(cells)
-        }
-        levels = {index: levels for index, levels in found.items() if levels is not None}
+    def learn(
+        cls,
+        table: Table,
+        used: Ints,
+        model_name: str,
+        allow_missing: bool,
+        declared: Collection[int] = (),
+    ) -> "Columns":
+        """The `declared` columns are factors, whatever they hold."""
+        levels = {}
+        for index in sorted({*declared, *np.flatnonzero(~table.is_plain[used]).tolist()}):
+            column, name = table.column(used[index]), table.header.names[used[index]]
+            if (found := find_levels(column, name, index in declared)) is not None:
+                levels[index] = found
         return cls(table.header, used, levels, model_name, allow_missing)
 
     def name(self, index: int | np.intp) -> Any:
         return self.header.names[self.used[index]]
+
+    def subset(self, indices: Ints) -> "Columns":
+        """Just these columns, which must be in ascending order."""
+        levels = {
+            i: self.levels[old] for i, old in enumerate(indices.tolist()) if old in self.levels
+        }
+        return replace(self, used=self.used[indices], levels=levels)
 
     def encode(self, table: Table) -> Floats:
         """Rows × used columns: numbers as they are, a factor as its level codes, NaN if missing.
 
         The result may be the user's own array, so it must not be written to.
         """
-        cells = _select(table, self._locate(table.header))
-        special = sorted({*self.levels, *_not_plain_numbers(cells)})
-        if not special:
-            values = np.ascontiguousarray(cells, dtype=np.float64)
-        else:
-            frame = pd.DataFrame(cells)
-            plain = np.setdiff1d(np.arange(len(self.used)), special)
-            values = np.empty(frame.shape)
-            values[:, plain] = frame.iloc[:, plain].to_numpy(dtype=np.float64)
-            for index in special:
-                values[:, index] = self._encode_column(frame.iloc[:, index], index)
-        self._check_finite(values)
-        return values
+        ((_, values),) = self.encode_chunks(table, len(table))
+        return np.ascontiguousarray(values)
 
-    def _locate(self, header: Header) -> Ints:
+    def encode_chunks(self, table: Table, n_rows: int) -> Iterator[tuple[slice, Floats]]:
+        """The same, `n_rows` rows at a time, and in whichever memory order is quickest."""
+        positions = self.locate(table.header)
+        is_plain = table.is_plain[positions]
+        pairs, pair_levels = self._two_numbers
+        pairs, pair_levels = pairs[is_plain[pairs]], pair_levels[:, is_plain[pairs]]
+        one_by_one = {*self.levels, *np.flatnonzero(~is_plain).tolist()} - {*pairs.tolist()}
+        arrays = {index: table.column(positions[index]) for index in one_by_one}
+        unseen: dict[int, list[Any]] = {}
+        for start in range(0, len(table), n_rows):
+            rows = slice(start, start + n_rows)
+            values = table.numbers(rows, positions[is_plain])
+            if arrays or pairs.size:
+                plain, values = values, np.empty((len(values), len(positions)), order="F")
+                values.T[is_plain] = plain.T
+                values.T[pairs] = _pair_codes(values.T[pairs], pair_levels, pairs, unseen)
+            for index, array in arrays.items():
+                if index not in self.levels:
+                    values[:, index] = numbers(array[rows], self.name(index))
+                    continue
+                values[:, index], strangers = level_codes(array[rows], self.levels[index])
+                if strangers:
+                    unseen.setdefault(index, []).extend(strangers)
+            if unseen and not self.allow_missing:
+                raise ValueError(f"{self._describe(unseen)} Recode or drop those rows.")
+            self._check_finite(values)
+            yield rows, values
+        if unseen:
+            warn(f"{self._describe(unseen)} They count as missing.")
+
+    def locate(self, header: Header) -> Ints:
         """Where the used columns are in a table: by name if it can be, else by position."""
         if header.labels is None or self.header.labels is None:
             if header.n_columns != self.header.n_columns:
@@ -74,23 +109,29 @@ class Columns:
             raise ValueError(f"X lacks columns that the model was fitted on: {absent}.")
         return positions
 
-    def _encode_column(self, column: pd.Series, index: int) -> Floats:
-        if index not in self.levels:
-            return numbers(column, self.name(index))
-        codes, unseen = level_codes(column, self.levels[index])
-        if unseen:
-            problem = (
-                f"Column {self.name(index)!r} has levels that the training rows did not: "
-                f"{listed(unseen)}. The known levels are {listed(self.levels[index])}."
-            )
-            if not self.allow_missing:
-                raise ValueError(f"{problem} Recode or drop those rows.")
-            warnings.warn(f"{problem} The others count as missing.", stacklevel=2)
-        return codes
+    @cached_property
+    def _two_numbers(self) -> tuple[Ints, Floats]:
+        """The factors whose levels are two numbers, and those. Wide data has thousands."""
+        found = {
+            index: levels
+            for index, levels in self.levels.items()
+            if len(levels) == 2 and all(isinstance(v, Real) and v == float(v) for v in levels)
+        }
+        levels = np.array(list(found.values()), dtype=float).reshape(-1, 2)
+        return np.array(list(found), dtype=np.intp), levels.T[..., None]
+
+    def _describe(self, unseen: dict[int, list[Any]]) -> str:
+        some = sorted(unseen)[:5]
+        places = [
+            f"column {self.name(i)!r} has {listed(dict.fromkeys(unseen[i]), 3)}" for i in some
+        ]
+        others = f"; and so on, in {len(unseen)} columns" if len(unseen) > len(some) else ""
+        return f"X has levels that the training rows did not: {'; '.join(places)}{others}."
 
     def _check_finite(self, values: Floats) -> None:
+        entries = values.ravel("K")
         with np.errstate(all="ignore"):
-            if np.vdot(values, values) < _LARGEST**2:  # one fast pass clears ordinary data
+            if entries @ entries < _LARGEST**2:  # one fast pass clears ordinary data
                 return
         largest = np.fmax(np.fmax.reduce(values), -np.fmin.reduce(values))
         if (too_large := np.flatnonzero(largest > _LARGEST)).size:
@@ -105,17 +146,14 @@ class Columns:
             )
 
 
-def _select(table: Table, positions: Ints) -> Any:
-    if np.array_equal(positions, np.arange(table.header.n_columns)):
-        return table.cells
-    return table.cells.take(positions, axis=1)
-
-
-def _not_plain_numbers(cells: Any) -> list[int]:
-    if isinstance(cells, np.ndarray):
-        return []
-    return [
-        index
-        for index, dtype in enumerate(cells.dtypes.tolist())
-        if not (isinstance(dtype, np.dtype) and dtype.kind in "iuf")
-    ]
+def _pair_codes(values: Floats, levels: Floats, indices: Ints, unseen: dict[int, Any]) -> Floats:
+    """The codes of many two-level columns (columns × rows) at once. Adds to `unseen`."""
+    is_second = values == levels[1]
+    is_level = is_second | (values == levels[0])
+    if is_level.all():
+        return is_second.astype(np.float64)
+    is_unseen = ~is_level & np.isfinite(values)
+    for column in np.flatnonzero(is_unseen.any(axis=1)):
+        strangers = np.unique(values[column, is_unseen[column]]).tolist()
+        unseen.setdefault(int(indices[column]), []).extend(strangers)
+    return np.where(is_level, is_second, np.where(is_unseen, np.nan, values))

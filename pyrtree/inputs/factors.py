@@ -1,13 +1,14 @@
 """Which columns are factors, and their levels."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyrtree.arrays import Floats
-from pyrtree.inputs.table import listed
+from pyrtree.messages import listed
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _MANY_LEVELS = 20
@@ -23,41 +24,64 @@ def in_order(values: Iterable[Any]) -> list[Any]:
         return sorted(labels, key=str)
 
 
-def find_levels(column: pd.Series, name: Any) -> tuple[Any, ...] | None:
-    """The levels that occur in a categorical, text or boolean column; None for numbers."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return tuple(column.cat.remove_unused_categories().cat.categories.tolist())
-    kind = pd.api.types.infer_dtype(column.dropna())
-    if kind in _NUMBERS or column.isna().all():
+def has_text(levels: Iterable[Any]) -> bool:
+    return any(isinstance(level, str) for level in levels)
+
+
+def find_levels(column: Any, name: Any, is_declared: bool) -> tuple[Any, ...] | None:
+    """The levels that occur in a categorical, text, boolean or declared column; else None."""
+    if pd.api.types.is_any_real_numeric_dtype(column.dtype) and not is_declared:
         return None
+    found, values = _factorize(column)
+    if isinstance(column, pd.Categorical):
+        occurs = np.bincount(found + 1, minlength=len(values) + 1)[1:] > 0
+        return tuple(compress(values, occurs))
+    kind = pd.api.types.infer_dtype(values)
     if kind == "boolean":
         return (False, True)
+    if is_declared:
+        return tuple(in_order(values))
+    if kind in _NUMBERS:
+        return None
     if kind != "string":
-        raise _unreadable(column, name, kind)
-    levels = in_order(column.dropna().unique().tolist())
-    _refuse_false_factor(levels, column.count(), name)
-    return tuple(levels)
+        raise _unreadable(values, name)
+    _refuse_false_factor(values, int((found >= 0).sum()), name)
+    return tuple(sorted(values))
 
 
-def level_codes(column: pd.Series, levels: Sequence[Any]) -> tuple[Floats, list[Any]]:
+def level_codes(column: Any, levels: Sequence[Any]) -> tuple[Floats, list[Any]]:
     """Each row's position in `levels`, NaN if it has none; and the values that are no level."""
-    found, values = pd.factorize(column)
+    found, values = _factorize(column)
     position = {level: code for code, level in enumerate(levels)}
-    distinct = values.tolist()
-    codes = np.array([*(position.get(value, np.nan) for value in distinct), np.nan])
-    return codes[found], [value for value in distinct if value not in position]
+    codes = np.array([*(position.get(value, np.nan) for value in values), np.nan]).take(found)
+    if all(value in position for value in values):
+        return codes, []
+    return codes, [values[i] for i in np.unique(found[np.isnan(codes)]) if i >= 0]
 
 
-def numbers(column: pd.Series, name: Any) -> Floats:
+def _factorize(column: Any) -> tuple[Any, list[Any]]:
+    """Each row's position in a list of distinct values; -1 if it is missing."""
+    if isinstance(column, pd.Categorical):
+        return column.codes.astype(np.intp), column.categories.tolist()
+    try:
+        found, values = pd.factorize(column)
+    except TypeError:  # lists and dicts cannot be told apart, and are no levels
+        return np.arange(len(column)), list(column)
+    return found, pd.Index(values, dtype=object, tupleize_cols=False).tolist()
+
+
+def numbers(column: Any, name: Any) -> Floats:
     """A column that has to be numeric, as doubles with NaN for what is missing."""
-    present = column.dropna()
-    kind = pd.api.types.infer_dtype(present.astype(object))
-    if len(present) and kind not in {*_NUMBERS, "boolean"}:
-        raise ValueError(
-            f"Column {name!r} held numbers when the model was fitted, but now holds "
-            f"{listed(present, 3)}. Convert it with pd.to_numeric."
-        )
-    return column.astype(object).to_numpy(dtype=float, na_value=np.nan)
+    if not pd.api.types.is_any_real_numeric_dtype(column.dtype):
+        column = column.astype(object)
+        present = column[~pd.isna(column)]
+        if len(present) and pd.api.types.infer_dtype(present) not in {*_NUMBERS, "boolean"}:
+            raise ValueError(
+                f"Column {name!r} held numbers when the model was fitted, but now holds "
+                f"{listed(present, 3)}. Convert it with pd.to_numeric."
+            )
+        return np.where(pd.isna(column), np.nan, column).astype(float)
+    return column.to_numpy(dtype=float, na_value=np.nan)
 
 
 def _refuse_false_factor(levels: list[str], n_rows: int, name: Any) -> None:
@@ -81,9 +105,9 @@ def _refuse_false_factor(levels: list[str], n_rows: int, name: Any) -> None:
         )
 
 
-def _unreadable(column: pd.Series, name: Any, kind: str) -> Exception:
-    examples = {type(value): value for value in column.dropna()}
-    if kind.startswith("mixed") and str in examples:
+def _unreadable(values: list[Any], name: Any) -> Exception:
+    examples = {type(value): value for value in values}
+    if str in examples:
         return ValueError(
             f"Column {name!r} mixes text with other values: {listed(examples.values())}. "
             "Make it all numbers, with NaN for what is missing, or all text."

@@ -1,16 +1,17 @@
-"""Groups of columns, in each form that users write them."""
+"""Groups, sets and pairs of columns, in each form that users write them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_list_like
+from pandas.api.types import is_bool, is_list_like
 
 from pyrtree.arrays import Ints
-from pyrtree.inputs.table import Header, listed
+from pyrtree.inputs.table import Header
+from pyrtree.messages import listed
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def read_groups(groups: Any, header: Header, name: str = "groups") -> Groups:
     if not is_list_like(groups, allow_sets=False) or isinstance(groups, pd.DataFrame):
         raise TypeError(
             f"{name} must be one label per column, or a dict from each group's name to its "
-            f"columns, not a {type(groups).__name__}. From a two-column table, make the dict with "
+            f"columns; it is a {type(groups).__name__}. From a two-column table, use "
             "table.groupby('group')['column'].agg(list).to_dict()."
         )
     entries = list(groups)
@@ -72,26 +73,57 @@ def _from_labels(labels: list[Any], header: Header, name: str) -> Groups:
 def _from_members(groups: Mapping[Any, Any], header: Header, name: str) -> Groups:
     if not groups:
         raise ValueError(f"{name} is empty: give at least one group.")
-    members = {
-        group: list(columns) if is_list_like(columns) else [columns]
-        for group, columns in groups.items()
-    }
-    by_name = {column: position for position, column in enumerate(header.names)}
-    # Integers are names only if a frame has them all as labels; mixing the two would mislead.
-    integers = {c for columns in members.values() for c in columns if isinstance(c, Integral)}
-    if not integers <= by_name.keys():
-        by_name |= {position: position for position in range(header.n_columns)}
-
+    members = {group: _as_list(columns, header) for group, columns in groups.items()}
+    locate = _locator(header, (column for columns in members.values() for column in columns))
     positions = []
     for group, columns in members.items():
         if not columns:
             raise ValueError(f"Group {group!r} has no columns.")
-        if any(isinstance(column, bool | np.bool_) for column in columns):
-            raise TypeError(f"Group {group!r} is a mask. List its columns by name or position.")
-        if unknown := [column for column in columns if column not in by_name]:
-            raise ValueError(
-                f"Group {group!r} lists {listed(unknown)}, which X does not have. X has columns "
-                f"{listed(header.names)}, at positions 0 to {header.n_columns - 1}."
-            )
-        positions.append(sorted({by_name[column] for column in columns}))
+        positions.append(sorted(set(locate(columns, f"Group {group!r}"))))
     return Groups(list(members), np.concatenate(positions), np.array(list(map(len, positions))))
+
+
+def read_columns(columns: Any, header: Header, name: str) -> set[int]:
+    """The positions of some columns, given by name, by position or as a boolean mask."""
+    columns = _as_list(columns, header)
+    if len(columns) == header.n_columns and all(map(is_bool, columns)):
+        return set(np.flatnonzero(columns).tolist())
+    return set(_locator(header, columns)(columns, name))
+
+
+def read_pairs(pairs: Any, header: Header, name: str) -> Ints:
+    """Pairs × 2 positions, from None or a list of pairs of columns."""
+    pairs = [] if pairs is None else list(pairs) if is_list_like(pairs) else [pairs]
+    if not all(is_list_like(pair) and len(pair) == 2 for pair in pairs):
+        raise ValueError(f"{name} must be a list of pairs of columns, such as [('a', 'b')].")
+    columns = [column for pair in pairs for column in pair]
+    return np.array(_locator(header, columns)(columns, name), dtype=np.intp).reshape(-1, 2)
+
+
+def _as_list(columns: Any, header: Header) -> list[Any]:
+    if isinstance(columns, slice):
+        return header.names[columns]
+    return list(columns) if is_list_like(columns) else [columns]
+
+
+def _locator(header: Header, mentioned: Iterable[Any]) -> Callable[[list[Any], str], list[int]]:
+    """A function from columns to their positions, for a parameter that mentions these columns."""
+    by_name = {column: position for position, column in enumerate(header.names)}
+    # Integers are names only if a frame has them all as labels; mixing the two would mislead.
+    if not {column for column in mentioned if isinstance(column, Integral)} <= by_name.keys():
+        by_name |= {position: position for position in range(header.n_columns)}
+
+    def locate(columns: list[Any], owner: str) -> list[int]:
+        if any(map(is_bool, columns)):
+            raise TypeError(f"{owner} is not a usable mask. List its columns by name or position.")
+        if unknown := [column for column in columns if column not in by_name]:
+            lost_names = header.labels is None and isinstance(unknown[0], str)
+            raise ValueError(
+                f"{owner} lists {listed(unknown)}, which X does not have. X has columns "
+                f"{listed(header.names)}, at positions 0 to {header.n_columns - 1}."
+                + lost_names
+                * " In a pipeline, set_output(transform='pandas') keeps the names."
+            )
+        return [by_name[column] for column in columns]
+
+    return locate

@@ -11,7 +11,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from pyrtree.arrays import Floats, Ints
 from pyrtree.inputs.factors import in_order
-from pyrtree.inputs.table import listed
+from pyrtree.messages import listed
 
 _MANY_CLASSES = 20
 
@@ -63,9 +63,24 @@ def find_classes(labels: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
                 f"Unknown label type: continuous. y has {len(classes)} different values such as "
                 f"{listed(classes, 3)}, and a classifier needs class labels."
             )
-    if len(classes) < 2:
-        raise ValueError(f"y has only one class, {listed(classes)}. At least two are needed.")
     return classes, codes
+
+
+def merged_classes(known: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:
+    """The sorted classes once these labels have been seen too."""
+    new, _ = find_classes(labels)
+    if not len(known):
+        return new
+    merged = np.fromiter(in_order({*known.tolist(), *new.tolist()}), dtype=object)
+    if len(merged) == len(known):
+        return known
+    return np.union1d(known, new) if known.dtype.kind == new.dtype.kind != "O" else merged
+
+
+def declared_order(y: Any) -> list[Any] | None:
+    """The levels of a categorical y."""
+    dtype = getattr(y, "dtype", None)
+    return dtype.categories.tolist() if isinstance(dtype, pd.CategoricalDtype) else None
 
 
 def class_codes(labels: NDArray[Any], classes: NDArray[Any], name: str = "y") -> Ints:
@@ -80,14 +95,14 @@ def class_codes(labels: NDArray[Any], classes: NDArray[Any], name: str = "y") ->
     return np.array([position[label] for label in distinct.tolist()], dtype=np.intp)[found]
 
 
-def read_priors(priors: Any, classes: NDArray[Any], y: Any = None) -> Floats:
+def read_priors(priors: Any, classes: NDArray[Any], declared: list[Any] | None) -> Floats:
     """Priors by class name, or in the order of `classes`."""
     if isinstance(priors, Mapping | pd.Series):
         values = _by_class(priors, classes, "priors", default=np.nan)
         if np.isnan(values).any():
             raise ValueError(f"priors has no value for class {listed(classes[np.isnan(values)])}.")
     else:
-        _refuse_ambiguous_order(classes, y)
+        _refuse_ambiguous_order(classes.tolist(), declared)
         values = np.asarray(priors, dtype=float)
     if values.shape != classes.shape:
         raise ValueError(f"priors needs one value for each class of {listed(classes)}.")
@@ -120,14 +135,11 @@ def _by_class(given: Any, classes: NDArray[Any], name: str, default: float) -> F
     return np.array([by_label.get(label, default) for label in labels], dtype=float)
 
 
-def _refuse_ambiguous_order(classes: NDArray[Any], y: Any) -> None:
+def _refuse_ambiguous_order(labels: list[Any], declared: list[Any] | None) -> None:
     """R would read a list in the order of the factor's levels, scikit-learn in sorted order."""
-    dtype = getattr(y, "dtype", None)
-    if isinstance(dtype, pd.CategoricalDtype):
-        labels = classes.tolist()
-        declared = [level for level in dtype.categories.tolist() if level in labels]
-        if declared != labels:
-            raise ValueError(
-                f"A list of priors is ambiguous: y declares its levels as {listed(declared)}, "
-                f"and they sort as {listed(labels)}. Give a dict from class to prior."
-            )
+    in_use = [level for level in declared or labels if level in labels]
+    if in_use != [label for label in labels if label in in_use]:
+        raise ValueError(
+            f"A list of priors is ambiguous: y declares its levels as {listed(in_use)}, "
+            f"and they sort as {listed(labels)}. Give a dict from class to prior."
+        )

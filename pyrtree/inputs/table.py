@@ -1,15 +1,16 @@
 """Whatever the user passes as X, as either a numeric array or a pandas frame."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import narwhals.stable.v1 as narwhals
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
+
+from pyrtree.arrays import Bools, Floats, Ints
+from pyrtree.messages import listed
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ class Header:
             return [f"x{position}" for position in range(self.n_columns)]
         return self.labels.tolist()
 
+    @property
+    def keys(self) -> pd.Index:
+        """What picks each column out of the user's table: its label, or its position."""
+        return pd.RangeIndex(self.n_columns) if self.labels is None else self.labels
+
 
 @dataclass(frozen=True)
 class Table:
@@ -37,6 +43,33 @@ class Table:
     def __len__(self) -> int:
         return len(self.cells)
 
+    @cached_property
+    def is_plain(self) -> Bools:
+        """The columns that NumPy already holds as numbers."""
+        if isinstance(self.cells, np.ndarray):
+            return np.ones(self.header.n_columns, dtype=bool)
+        dtypes = self.cells.dtypes.tolist()
+        return np.array([isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes])
+
+    def rows(self, rows: slice | Ints) -> "Table":
+        return Table(getattr(self.cells, "iloc", self.cells)[rows], self.header)
+
+    def column(self, position: int | np.intp) -> Any:
+        """A NumPy or pandas array."""
+        if isinstance(self.cells, np.ndarray):
+            return self.cells[:, position]
+        array = self.cells[self.cells.columns[position]].array
+        if isinstance(array.dtype, pd.ArrowDtype) and hasattr(array.dtype.pyarrow_dtype, "ordered"):
+            return array.__arrow_array__().to_pandas().array  # Arrow's kind of categorical
+        return array
+
+    def numbers(self, rows: slice, positions: Ints) -> Floats:
+        """Some rows of some plain columns, without a copy if it can be."""
+        cells = self.cells if rows.stop - rows.start >= len(self) else self.rows(rows).cells
+        if not np.array_equal(positions, np.arange(self.header.n_columns)):
+            cells = cells.take(positions, axis=1)
+        return np.asarray(cells if isinstance(cells, np.ndarray) else cells.to_numpy(float), float)
+
 
 def read_table(X: Any) -> Table:
     """Accept a two-dimensional array, nested lists, or a pandas, Polars or Arrow frame."""
@@ -45,7 +78,9 @@ def read_table(X: Any) -> Table:
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
         return Table(X, Header(X.shape[1], None))
     if not isinstance(X, pd.DataFrame):
-        frame = narwhals.from_native(X, eager_only=True, pass_through=True)
+        frame = narwhals.from_native(X, pass_through=True)
+        if type(X) is dict or isinstance(frame, narwhals.LazyFrame):
+            raise TypeError(f"X is a {type(X).__name__}. Make a data frame of it first.")
         if not isinstance(frame, narwhals.DataFrame):
             return _read_array(X)
         X = pd.DataFrame({name: _to_pandas(frame[name]) for name in frame.columns})
@@ -71,10 +106,3 @@ def _to_pandas(column: Any) -> Any:
     if column.dtype in (narwhals.Enum, narwhals.Categorical):
         return pd.Categorical(column.to_list(), column.cat.get_categories().to_list())
     return column.to_list()
-
-
-def listed(items: Iterable[Any], at_most: int = 5) -> str:
-    """The first few items, quoted, for an error message."""
-    first = list(islice(items, at_most + 1))
-    plain = (item.item() if isinstance(item, np.generic) else item for item in first[:at_most])
-    return ", ".join(map(repr, plain)) + (", ..." if len(first) > at_most else "")

@@ -1,6 +1,7 @@
 """`compare_with_r`: have real R confirm a model's numbers."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 from sklearn.base import clone
@@ -8,13 +9,14 @@ from sklearn.base import clone
 from pyrtree.discriminant.lda import LDA
 from pyrtree.discriminant.penalized_lda import PenalizedDiscriminant
 from pyrtree.discriminant.qda import QDA
+from pyrtree.messages import wrong_model
 from pyrtree.r.checks.check import Case, Check
 from pyrtree.r.checks.grouped_tree import check_grouped_tree
 from pyrtree.r.checks.mass import check_lda, check_qda
 from pyrtree.r.checks.penalized_lda import check_penalized_lda
 from pyrtree.r.errors import RUnavailableError
 from pyrtree.r.process import Answer, R
-from pyrtree.r.quantities import DIFFERS
+from pyrtree.r.quantities import DIFFERS, INCONCLUSIVE
 from pyrtree.r.report import Report, Status
 from pyrtree.trees.estimator import BaseGroupTree
 
@@ -33,7 +35,7 @@ def compare_with_r(
     X_test: Any = None,
     *,
     require_r: bool = False,
-    timeout: float = 600,
+    timeout: float | None = 600,
 ) -> Report:
     """Fit the same model in R, and compare its numbers with the estimator's.
 
@@ -49,8 +51,8 @@ def compare_with_r(
         The rows on which to compare predictions. Default: X.
     require_r : bool, default False
         Raise `RUnavailableError` instead of skipping. ``PYRTREE_REQUIRE_R=1`` does the same.
-    timeout : float, default 600
-        The seconds that R may take.
+    timeout : float or None, default 600
+        The seconds that R may take, once its turn has come.
 
     Returns
     -------
@@ -60,8 +62,9 @@ def compare_with_r(
     name = type(estimator).__name__
     prepare = next((check for kind, check in _CHECKS.items() if isinstance(estimator, kind)), None)
     if prepare is None:
-        raise TypeError(f"compare_with_r takes one of pyrtree's classifiers, not a {name}.")
-    if not hasattr(estimator, "design_"):
+        raise wrong_model("compare_with_r", "classifiers", estimator)
+    was_fitted = hasattr(estimator, "classes_")
+    if not was_fitted:
         estimator = clone(estimator).fit(X, y)
     case = Case.of(estimator, X, y, X if X_test is None else X_test)
     if len(case.codes) != estimator.n_samples_fit_:
@@ -79,7 +82,11 @@ def compare_with_r(
         if require_r or os.environ.get("PYRTREE_REQUIRE_R", "").lower() not in ("", "0", "false"):
             raise
         return Report(name, "skipped", str(error), r_code=check.code)
-    return _judge(name, check, answer)
+    report = _judge(name, check, answer)
+    if was_fitted and report.status == "failed":
+        hint = "Are X and y the rows that the model was fitted on, in the same order?"
+        return replace(report, reason=f"{report.reason} {hint}")
+    return report
 
 
 def _judge(name: str, check: Check, answer: Answer) -> Report:
@@ -87,7 +94,11 @@ def _judge(name: str, check: Check, answer: Answer) -> Report:
     compared = [(q, q.compare(answer.values[q.name])) for q in check.quantities]
     compared = [(q, f) for q, f in compared if f.compared or f.not_compared or f.verdict == DIFFERS]
     differing = [f.quantity for _, f in compared if f.verdict == DIFFERS]
-    doubtful = [f.quantity for q, f in compared if q.decides_predictions and f.not_compared]
+    doubtful = [
+        f.quantity
+        for q, f in compared
+        if f.verdict == INCONCLUSIVE or (q.decides_predictions and f.not_compared)
+    ]
 
     status: Status
     if differing:

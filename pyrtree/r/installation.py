@@ -24,7 +24,7 @@ def check_installation() -> None:
     if not home and not shutil.which("R"):
         raise RUnavailableError(
             f"R was not found on PATH, and R_HOME is not set. Fix: {_INSTALL_R} "
-            "(or install R from CRAN, and then pip install rpy2)"
+            "(or install R from CRAN, and run this again to learn which rpy2 fits it)"
         )
     if util.find_spec("rpy2") is None:
         raise RUnavailableError(f"rpy2 is not installed. Fix: {_install_rpy2()}")
@@ -36,8 +36,9 @@ def rpy2_version() -> str:
 
 def failed_start(detail: str) -> RUnavailableError:
     return RUnavailableError(
-        f"rpy2 could not start R ({detail}). If the two do not fit each other, the fix is: "
-        f"{_install_rpy2('--force-reinstall --no-cache-dir ')}"
+        f"rpy2 could not start R ({detail}). If `R -e 1` works here, with your .Rprofile, the two "
+        "do not fit each other. Fix: pip uninstall -y rpy2 rpy2-rinterface rpy2-robjects && "
+        f"{_install_rpy2('--no-cache-dir ')}"
     )
 
 

@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import math
 import os
 import pickle
 import shutil
@@ -50,7 +51,7 @@ class _Worker:
         assert self.process.stdout is not None
         self.requests, self.replies = self.process.stdin, self.process.stdout
 
-    def exchange(self, request: Any, seconds: float) -> Any:
+    def exchange(self, request: Any, seconds: float | None) -> Any:
         """Send the request, if there is one, and wait for a reply. An exit is never a reply."""
         timed_out = threading.Event()
 
@@ -58,7 +59,7 @@ class _Worker:
             timed_out.set()
             self.kill()
 
-        timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), give_up)
+        timer = threading.Timer(min(seconds or math.inf, threading.TIMEOUT_MAX), give_up)
         timer.start()
         try:
             if request is not None:
@@ -124,7 +125,7 @@ class RProcess:
         entry: str,
         arguments: dict[str, Any],
         packages: Sequence[str] = (),
-        timeout: float = 600,
+        timeout: float | None = 600,
     ) -> Answer:
         """Run R code, and call the function `entry` that it defines, which returns a named list."""
         with self._lock:

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from pyrtree.arrays import Floats
 
 AGREES, DIFFERS, NOT_CHECKED = "agrees", "differs", "not checked"
+INCONCLUSIVE = "inconclusive"  # too far off to agree, but the data's own round-off could do that
+LOOSEST = 1e-6  # however ill-conditioned the data, a larger difference is never agreement
 
 
 @dataclass(frozen=True)
@@ -55,15 +57,17 @@ class Quantity:
             if self.up_to_sign:
                 theirs = theirs * np.where(np.nansum(ours * theirs / unit**2, axis=0) < 0, -1, 1)
             differences = np.where(is_answered, np.abs(ours - theirs) / unit, -1)
+        differences[ours == theirs] = 0  # infinities too
         differences[np.isnan(differences)] = np.inf
         worst = np.unravel_index(differences.argmax(), differences.shape)
+        verdict = AGREES if differences[worst] <= LOOSEST else INCONCLUSIVE
         return Finding(
             self.name,
-            AGREES if differences[worst] <= self.tolerance else DIFFERS,
+            verdict if differences[worst] <= self.tolerance else DIFFERS,
             n_compared,
             n_left,
             float(differences[worst]),
-            self.tolerance,
+            min(self.tolerance, LOOSEST),
             str([int(index) for index in worst]),
             float(ours[worst]),
             float(theirs[worst]),

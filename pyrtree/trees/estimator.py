@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.validation import check_is_fitted
 
 from pyrtree.arrays import Floats, Ints, Segments
 from pyrtree.base import Classifier
@@ -126,6 +125,8 @@ class BaseGroupTree(Classifier):
             rule = rules.PenalizedLDARule(self.alpha, impurity, self._dealing_rank())
         elif isinstance(self.splitter, str):
             rule = rules.lda if self.splitter == "lda" else rules.diagonal_lda
+        elif isinstance(self.splitter, type):
+            raise TypeError(f"splitter must be an object, such as {self.splitter.__name__}().")
         else:
             rule = rules.UserRule(self.splitter)
         penalties = _SIZE_PENALTIES[self.size_penalty](self.group_sizes_.astype(np.float64))
@@ -149,7 +150,7 @@ class BaseGroupTree(Classifier):
 
     @property
     def _fitted_tree(self) -> GroupTree:
-        check_is_fitted(self)
+        self._check_fitted()
         return self.tree_
 
     def get_depth(self) -> int:

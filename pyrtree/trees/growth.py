@@ -10,7 +10,7 @@ from pyrtree.trees.grouped import GroupTree, Searches
 from pyrtree.trees.impurity import Impurity, is_best
 from pyrtree.trees.nodes import GroupedData, Nodes
 from pyrtree.trees.rules import Rule, with_perfect_separators
-from pyrtree.trees.structure import Tree
+from pyrtree.trees.structure import ROUND_OFF, Tree
 
 _BATCH_ENTRIES = 2**18  # bounds the temporaries; a larger node is a batch of its own
 
@@ -37,7 +37,8 @@ class Grower:
             cells = node * n_classes + self.data.codes[rows]
             counts = np.bincount(cells, minlength=len(sizes) * n_classes).reshape(-1, n_classes)
             is_open = self._may_split(counts, depth=len(levels))
-            levels.append((tree, counts, is_open * (n_searches + is_open.cumsum() - 1)))
+            search = np.where(is_open, n_searches + is_open.cumsum() - 1, 0)
+            levels.append((tree, counts, search))
             if not is_open.any():
                 break
             rows, tree, spans = rows[is_open[node]], tree[is_open], Segments(sizes[is_open])
@@ -45,9 +46,10 @@ class Grower:
             searches += found
             n_searches += len(spans)
 
-            splits = np.concatenate([search.group for search in found]) >= 0
-            goes_on = spans.spread(splits)
-            child = (spans.spread(2 * splits.cumsum() - 1) - np.concatenate(sides))[goes_on]
+            splits = np.concatenate([batch.group for batch in found]) >= 0
+            goes_on, says_no = spans.spread(splits), ~np.concatenate(sides)
+            yes_child = 2 * (splits.cumsum() - 1)  # its place in the next level
+            child = (spans.spread(yes_child) + says_no)[goes_on]
             rows = rows[goes_on][child.argsort(kind="stable")]
             sizes, tree = np.bincount(child), tree[splits].repeat(2)
 
@@ -63,7 +65,7 @@ class Grower:
         total = weighted.sum(axis=1)
         return (
             ((counts >= self.min_class_count).sum(axis=1) >= 2)
-            & ((total - weighted.max(axis=1)) / total >= self.purity)
+            & ((total - weighted.max(axis=1)) / total >= self.purity - ROUND_OFF)
             & (depth != self.max_depth)
         )
 
@@ -86,7 +88,8 @@ class Grower:
         ]
         gains = self.impurity.gain(nodes.counts, nodes.count(says_yes)) / self.size_penalties
 
-        competes = separates | ~separates.any(axis=1, keepdims=True)
+        finishes = separates & nodes.has_two_classes  # leaves both children pure
+        competes = finishes | ~finishes.any(axis=1, keepdims=True)
         is_winner = is_best(gains * competes)
         best, splits = is_winner.argmax(axis=1), is_winner.any(axis=1)
         sides = says_yes[np.arange(len(says_yes)), best[nodes.node]]

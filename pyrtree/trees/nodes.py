@@ -1,5 +1,6 @@
 """A batch of nodes that are searched for splits together."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,32 +51,34 @@ class Nodes:
         self.cell = self.codes * len(sizes) + self.node
 
         self.values = data.values.take(rows, axis=0)
-        if data.incomplete.size:
-            self._fill_missing()
+        gaps = list(self._fill_missing())
         self.by_class = Moments.of(self.values, self.cell, self.shape)
         self.counts = self.by_class.count  # classes × nodes × 1
+        self.has_two_classes = (self.counts > 0).sum(axis=0) == 2  # nodes × 1
         self.centres = (self.counts * self.by_class.mean).sum(axis=0) / sizes[:, None]
         self.noise = round_off(self.by_class.mean)
         for block in row_blocks(self.values.shape):
             self.values[block] -= self.centres.take(self.node[block], axis=0)
+        for columns, is_missing in gaps:  # exactly, as when predicting
+            self.values[:, columns] *= ~is_missing
         self.is_yes_class = self._divide_classes()
         self.contrast = self.contrast_of(self.by_class, self.centres)
 
     def __len__(self) -> int:
         return len(self.spans)
 
-    def _fill_missing(self) -> None:
-        """A missing value takes the node's mean; 0 if the node has no value in that column."""
-        members = membership(self.node, len(self))
+    def _fill_missing(self) -> Iterator[tuple[Ints, Bools]]:
+        """A missing value takes the node's mean, or 0 if it has none. Yields where they were."""
         for block in row_blocks((len(self.data.incomplete), len(self.rows)), at_least=8):
             columns = self.data.incomplete[block]
             values = self.values.take(columns, axis=1)
-            is_missing = np.isnan(values)
+            is_missing, members = np.isnan(values), membership(self.node, len(self))
             # Measured from one of its own values, a constant column stays exactly constant.
             origin = np.nan_to_num(np.fmax.reduceat(values, self.spans.starts))
             offsets = np.where(is_missing, 0, values - origin[self.node])
             means = origin + divide(members @ offsets, members @ ~is_missing)
             self.values[:, columns] = np.where(is_missing, means[self.node], values)
+            yield columns, is_missing
 
     def _divide_classes(self) -> Bools:
         """Classes × nodes × groups: the set of classes that each group's split calls "yes".
@@ -85,9 +88,9 @@ class Nodes:
         """
         is_present = self.counts > 0
         first_class = is_present.argmax(axis=0)[None]
-        if is_present.sum(axis=0).max() == 2:
-            is_yes = is_present & (np.arange(self.shape[0])[:, None, None] != first_class)
-            return np.broadcast_to(is_yes, (*self.shape, len(self.groups)))
+        is_later = is_present & (np.arange(self.shape[0])[:, None, None] != first_class)
+        if self.has_two_classes.all():
+            return np.broadcast_to(is_later, (*self.shape, len(self.groups)))
         weights = self.counts * self.data.class_weights[:, None, None]
         centre = (weights * self.by_class.mean).sum(axis=0) / weights.sum(axis=0)
         between = np.sqrt(weights) * divide(self.by_class.mean - centre, self.by_class.within_sd())
@@ -96,7 +99,8 @@ class Nodes:
         axis = np.take_along_axis(between, self.groups.spread(farthest)[None], axis=0)
         position = self.groups.sum(between * axis)
         is_above = position > _TIE * np.abs(position).max(axis=0, initial=_TIE)
-        return is_present & (is_above != np.take_along_axis(is_above, first_class, axis=0))
+        is_apart = is_above != np.take_along_axis(is_above, first_class, axis=0)
+        return is_later & (is_apart | self.has_two_classes)
 
     def contrast_of(self, by_class: Moments, centres: Floats | float) -> Contrast:
         """Compare the two sets of classes. The moments are classes × ... × nodes × columns."""
@@ -123,23 +127,27 @@ class Nodes:
 
         `coefficients` is owners × columns × rules, and `intercepts` is owners × groups × rules.
         """
-        _, n_columns, n_rules = coefficients.shape
+        n_owners, _, n_rules = coefficients.shape
         says_yes = np.empty((len(self.rows), len(self.groups), n_rules), dtype=bool)
-        columns = np.arange(n_columns, dtype=np.int32)
         stacked, limits = coefficients.reshape(-1, n_rules), CUT - intercepts
         for block in row_blocks(self.values.shape):
-            # One sparse row for each row and group, placed under its owner's coefficients.
-            values = self.values[block]
-            places = (owner[block] * n_columns).astype(np.int32)[:, None] + columns
-            bounds = np.zeros(len(values) * len(self.groups) + 1, dtype=np.int32)
-            row_starts = np.arange(0, values.size, n_columns)[:, None]
-            np.add(row_starts, self.groups.stops, out=bounds[1:].reshape(len(values), -1))
-            spread_out = sparse.csr_array(
-                (values.ravel(), places.ravel(), bounds), (len(bounds) - 1, len(stacked))
-            )
+            spread_out = self._by_group(self.values[block], owner[block], n_owners)
             scores = (spread_out @ stacked).reshape(says_yes[block].shape)
             np.greater(scores, limits.take(owner[block], axis=0), out=says_yes[block])
         return says_yes
+
+    def _by_group(self, values: Floats, owner: Ints, n_owners: int) -> sparse.csr_array:
+        """A line for each row and group, holding that group's values in its owner's columns.
+
+        One product with all the owners' coefficients then scores groups of any sizes.
+        """
+        n_rows, n_columns = values.shape
+        columns = np.arange(n_columns, dtype=np.int32)
+        places = (owner * n_columns).astype(np.int32)[:, None] + columns
+        line_stops = np.arange(0, values.size, n_columns)[:, None] + self.groups.stops
+        bounds = np.concatenate([[0], line_stops.ravel()], dtype=np.int32)
+        shape = n_rows * len(self.groups), n_owners * n_columns
+        return sparse.csr_array((values.ravel(), places.ravel(), bounds), shape)
 
     def count(self, says_yes: Bools) -> Floats:
         """Classes × nodes × ...: how many rows say yes."""

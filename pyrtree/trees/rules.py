@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 import numpy as np
 from sklearn.base import clone
@@ -33,7 +33,6 @@ class Rule(Protocol):
     def __call__(self, nodes: Nodes) -> Hyperplanes: ...
 
 
-@runtime_checkable
 class Splitter(Protocol):
     """A user's own split rule: any linear two-class classifier in scikit-learn's style.
 
@@ -182,8 +181,9 @@ def _linear(fitted: Any, n_columns: int) -> tuple[Floats, float]:
     is_whole = len(coefficients) == n_columns and len(intercept) == 1
     if not (is_whole and np.isfinite(coefficients).all() and np.isfinite(intercept).all()):
         raise ValueError(
-            f"The splitter {type(fitted).__name__} must be linear: its fit has to set coef_ to "
-            f"one finite number for each column, here {n_columns}, and intercept_ to one more."
+            f"The splitter {type(fitted).__name__} must set coef_ to one finite number for each "
+            f"column, here {n_columns}, and intercept_ to one more. The built-in splitters go by "
+            "name: 'diagonal', 'lda' or 'penalized'."
         )
     return coefficients, intercept[0]
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from pyrtree.arrays import Bools, Floats, Ints, Segments
 
+ROUND_OFF = 1e-12  # weighted class shares that are this close are equal
+
 
 @dataclass(frozen=True)
 class Tree:
@@ -47,6 +49,8 @@ class Tree:
     def probabilities(self) -> Floats:
         """Nodes × classes: the weighted class shares."""
         weighted = self.counts * self.class_weights
+        largest = weighted.max(axis=1, keepdims=True)
+        weighted = np.where(weighted > (1 - ROUND_OFF) * largest, largest, weighted)
         return weighted / weighted.sum(axis=1, keepdims=True)
 
     @property

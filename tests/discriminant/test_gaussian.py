@@ -58,7 +58,7 @@ def test_leave_one_out_on_wide_data_refits():
 def test_leave_one_out_names_what_cannot_be_left_out():
     with pytest.raises(ValueError, match="Class 9 has one row"):
         LDA().loo_proba(X, [9, *y[1:]])
-    with pytest.raises(ValueError, match=r"position 7.*'x5' is constant"):
+    with pytest.raises(ValueError, match=r"position 7.*'x5'.* is constant"):
         LDA().loo_proba(np.column_stack([X, np.arange(150) == 7]), y)
 
 
@@ -84,7 +84,7 @@ def test_a_redundant_column_changes_nothing_in_lda_and_is_named_by_qda():
     "column", [np.full(150, 0.1), y / 3, np.where(X[:, 0] > 0, 0.3, 0.1 + 0.2)]
 )
 def test_a_constant_column_is_named_despite_round_off(kind, column):
-    with pytest.raises(ValueError, match="'x5' is constant"):
+    with pytest.raises(ValueError, match=r"'x5'.* is constant"):
         kind().fit(np.column_stack([X, column]), y)
 
 
@@ -98,10 +98,15 @@ def test_a_zero_prior_rules_a_class_out(kind):
     assert (kind(priors=[0, 0.5, 0.5]).fit(X, y).predict_proba(X)[:, 0] == 0).all()
 
 
+def test_a_row_whose_distance_overflows_is_named():
+    with pytest.raises(ValueError, match="position 1 is too far"):
+        QDA().fit(X * 1e-6, y).predict_proba([[0] * 5, [1e149] * 5])
+
+
 def test_limits_are_explained():
     with pytest.raises(ValueError, match="at most 2"):
         LDA(n_components=3).fit(X, y)
-    with pytest.raises(ValueError, match="Class 9 is too small"):
+    with pytest.raises(ValueError, match="Too few rows for QDA in class 9"):
         QDA().fit(X, [9] * 5 + [*y[5:]])
 
 

@@ -100,6 +100,19 @@ def test_probabilities_are_calibrated_where_the_training_rows_are_separated(sign
     assert log_loss(y_test, model.predict_proba(X_test)) < worst_loss
 
 
+@pytest.mark.parametrize("trouble", ["outlier", "nearly a copy of y", "marks one class"])
+def test_extreme_scores_do_not_flatten_the_probabilities(trouble):
+    y = np.arange(300) % 3
+    X = np.random.default_rng(0).normal(size=(300, 5)) + 1.5 * y[:, None]
+    extra = {
+        "outlier": np.where(np.arange(300) == 0, 999, X[:, 0]),
+        "nearly a copy of y": np.where(np.arange(300) == 0, 1, y),
+        "marks one class": y == 0,
+    }[trouble]
+    X = np.column_stack([X, extra])
+    assert log_loss(y[1:], PenalizedLDA(0).fit(X, y).predict_proba(X[1:])) < 0.25
+
+
 def test_the_default_grid_spans_dense_to_sparse_at_any_width():
     for X, y in (wide(100, 1.5, seed=0), gaussian_classes(n_columns=30, n_classes=2)):
         model = PenalizedLDACV(random_state=0).fit(X, y)

@@ -43,5 +43,5 @@ def test_long_scores_and_deep_trees_are_shortened_visibly():
 def test_only_fitted_trees():
     with pytest.raises(NotFittedError):
         export_text(GroupTreeClassifier())
-    with pytest.raises(TypeError, match="not a LDA"):
+    with pytest.raises(TypeError, match="LDA is none"):
         export_text(LDA())

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -19,6 +20,8 @@ SAME_DATA = {
     "odd index": X.set_axis(np.arange(len(X))[::-1] % 7),
     "unused level": X.assign(dose=X["dose"].cat.add_categories("none")),
     "integer levels": X.assign(dose=X["dose"].cat.rename_categories([30, 2, 10])),
+    "arrow": pa.Table.from_pandas(X),
+    "arrow dtypes": pa.Table.from_pandas(X).to_pandas(types_mapper=pd.ArrowDtype),
     "polars": pl.DataFrame(X.to_dict("list")).cast(
         {"dose": pl.Enum(["low", "mid", "hi"]), "town": pl.Categorical}
     ),
@@ -95,8 +98,9 @@ def test_bad_new_rows_are_named(new, message):
 
 def test_a_tree_takes_an_unseen_level_as_missing():
     model = GroupTreeClassifier({"town": ["town"]}, pruning=None).fit(X, y)
-    with pytest.warns(UserWarning, match="'town'.*'Paris'"):
+    with pytest.warns(UserWarning, match="'town'.*'Paris'") as caught:
         unseen = model.apply(X.assign(town="Paris"))
+    assert [warning.filename for warning in caught] == [__file__]
     assert (unseen == model.apply(X.assign(town=None))).all()
 
 

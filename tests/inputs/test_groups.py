@@ -24,6 +24,7 @@ def as_dict(groups, header=FRAME):
         pd.Series({"d": "y", "c": "z", "b": "y", "a": "z"}),
         {"z": ["a", "c"], "y": ["b", "d"]},
         {"z": range(0, 4, 2), "y": np.array([3, 1])},
+        {"z": slice(0, 4, 2), "y": slice(1, None, 2)},
         {"z": {"a", 2}, "y": ("b", "d", "b")},
         pd.Series({"z": ["a", "c"], "y": ["b", "d"]}),
     ],

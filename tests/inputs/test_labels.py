@@ -58,6 +58,8 @@ def test_priors_follow_names_and_a_list_is_refused_where_r_would_read_it_otherwi
         assert_close(LDA(priors=priors).fit(X, labels).priors_, [0.2, 0.8])
     with pytest.raises(ValueError, match="ambiguous"):
         LDA(priors=[0.8, 0.2]).fit(X, labels)
+    with pytest.raises(ValueError, match="ambiguous"):
+        LDA().fit(X, labels).predict_proba(X, priors=[0.8, 0.2])
 
 
 @pytest.mark.parametrize(

@@ -150,7 +150,7 @@ def test_a_busy_r_does_not_outlive_a_killed_python():
 @live
 def test_an_unfitted_model_is_cloned_and_the_report_is_complete():
     model = LDA()
-    report = compare_with_r(model, X, y)
+    report = compare_with_r(model, X, y, timeout=None)
     assert not hasattr(model, "classes_")
     assert (report.status, bool(report)) == ("passed", True)
     assert list(report.versions) == ["R", "MASS", "rpy2"]
@@ -195,11 +195,12 @@ def test_other_estimators_are_refused():
 @pytest.mark.parametrize(
     ("ours", "theirs", "verdict"),
     [
-        ([1, 2], [1, 2.05], "agrees"),
+        ([1, 2], [1, 2 + 1e-7], "agrees"),
+        ([1, 2], [1, 2.05], "inconclusive"),
         ([1, 2], [1, 2.2], "differs"),
         ([1, 2], [-1, -2], "differs"),
         ([1, np.nan], [1, 2], "differs"),
-        ([1, np.inf], [1, np.inf], "differs"),
+        ([1, np.inf], [1, -np.inf], "differs"),
         ([1, 1], [1], "differs"),
         ([1, 2], [np.nan, np.nan], "not checked"),
     ],

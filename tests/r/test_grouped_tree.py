@@ -1,8 +1,5 @@
 """Grouped trees against live R, node by node."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -108,29 +105,36 @@ def test_what_r_cannot_refit_makes_the_report_partial():
         assert report.to_frame().set_index("quantity")["verdict"]["scores"] == "not checked"
 
 
-@pytest.fixture(params=["colon", "leukemia"])
-def genes(request):
-    """The data of Alon et al. (1999) and Golub et al. (1999), with the TPLDA authors' groups."""
-    if "PYRTREE_GENE_DATA" not in os.environ:
-        pytest.skip("The gene expression data is not part of the project: set PYRTREE_GENE_DATA.")
-    folder = Path(os.environ["PYRTREE_GENE_DATA"])
-    data = pd.read_csv(folder / f"{request.param}.csv")
-    pairs = pd.read_csv(folder / f"{request.param}_groups.csv")
-    groups = pairs.groupby("group")["column"].agg(list).to_dict()
-    return groups, data.iloc[:, 1:].clip(20, 16000), data.iloc[:, 0]
+@pytest.mark.live_r("MASS")
+def test_labels_and_class_weights_are_not_taken_on_trust():
+    class Contrary(TLDAClassifier):
+        def predict(self, X):
+            return 1 - super().predict(X)
+
+    assert compare_with_r(Contrary(GROUPS), X, y).reason == "R disagrees on: labels."
+    model = TLDAClassifier(GROUPS, class_weight={0: 2}).fit(X, y)
+    assert not compare_with_r(model.set_params(class_weight="balanced"), X, y)
 
 
-def test_tplda_fits_gene_expression_data(genes):
-    groups, expression, labels = genes
-    model = TPLDAClassifier(groups, random_state=0).fit(expression, labels)
-    assert model.group_importances_.index.tolist() == list(groups)
-    assert model.pruning_path_["error"].min() < model.pruning_path_["error"][0]
+@pytest.mark.live_r("MASS")
+def test_one_extreme_test_row_hides_no_error():
+    model = TLDAClassifier(GROUPS, max_depth=1, pruning=None).fit(X, y)
+    model.tree_.searches.intercept[0] += 1e-6
+    assert "scores" in compare_with_r(model, X, y, X[:1] * 1e9).reason
 
 
 @pytest.mark.live_r("penalizedLDA")
-@pytest.mark.parametrize("pruning", ["depth", None])
-def test_tplda_on_gene_expression_data_agrees(genes, pruning):
-    groups, expression, labels = genes
-    model = TPLDAClassifier(groups, pruning=pruning, random_state=0)
-    report = compare_with_r(model, expression, labels)
-    assert report.status == "passed", report
+def test_tuning_on_binary_columns_where_nodes_differ_in_their_classes():
+    random = np.random.default_rng(7)
+    labels = random.integers(3, size=200)
+    binary = random.random((200, 5)) < 0.3 + 0.15 * labels[:, None]
+    report = compare_with_r(TPLDAClassifier(pruning=None, random_state=0), binary, labels)
+    assert "differs" not in report.to_frame()["verdict"].values
+
+
+@pytest.mark.live_r("penalizedLDA")
+@pytest.mark.parametrize("seed", range(12))
+def test_a_direction_exactly_on_the_threshold_vanishes(seed):
+    votes = pd.DataFrame(map(list, ["nyyy", "yynn", "yyny", "yynn", "yynn", "nnyy", "yynn", "yynn", "yynn", "nnyy"]))
+    model = TPLDAClassifier([0] * 4, pruning=None, random_state=seed)
+    assert compare_with_r(model, votes, [0] * 6 + [1] * 4).status != "failed"

@@ -110,3 +110,18 @@ def test_a_label_that_r_draws_lots_for_is_counted_apart():
     findings = report.to_frame().set_index("quantity")
     assert findings.loc["labels", ["compared", "not_compared"]].tolist() == [2, 1]
     assert "1 more not checked" in str(report)
+
+
+def test_a_class_of_one_row_and_pandas_output():
+    iris, species = load_iris(return_X_y=True)
+    report = compare_with_r(LDA().set_output(transform="pandas"), iris[:101], species[:101])
+    assert report.status == "passed", report
+    assert "one row" in report.unchecked[0]
+
+
+def test_ill_conditioned_data_never_lets_a_wrong_model_pass():
+    nearly = X[:, 0] + 1e-6 * np.random.default_rng(1).normal(size=300)
+    awful = np.column_stack([X, nearly]) + 1e8
+    model = QDA().fit(awful, y)
+    model.log_determinants_ += 0.01
+    assert not compare_with_r(model, awful, y)

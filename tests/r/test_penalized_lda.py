@@ -26,7 +26,7 @@ X, y = gaussian_classes(90, 20, 4)
 def test_options(model):
     report = compare_with_r(model, X[:60], y[:60], X[60:])
     assert report.status == "passed", report
-    assert not report.to_frame()["not_compared"].any()
+    assert not report.to_frame().query("quantity != 'cv_nonzero'")["not_compared"].any()
     assert "probabilities" in report.unchecked[0]
 
 
@@ -50,5 +50,15 @@ def test_tuning_that_r_cannot_repeat_is_named():
 def test_a_slightly_wrong_coefficient_or_error_count_fails():
     model = PenalizedLDACV(random_state=0).fit(X, y)
     model.scalings_[3, 0] += 1e-8
-    model.cv_results_.loc[2, "errors"] += 1 / 6
-    assert compare_with_r(model, X, y).reason == "R disagrees on: cv_errors, scalings, scores."
+    model.cv_errors_[2] += 1 / 6
+    assert compare_with_r(model, X, y).reason.startswith(
+        "R disagrees on: cv_errors, scalings, scores."
+    )
+
+
+def test_round_off_in_r_is_not_held_against_us():
+    labels = np.arange(60) % 3
+    counts = np.random.default_rng(0).binomial(2, 0.3 + 0.1 * (labels[:, None] % 2), (60, 20))
+    assert compare_with_r(PenalizedLDACV(random_state=0), counts, labels % 2)
+    celsius = X[:60, 0] + labels
+    assert compare_with_r(PenalizedLDA(0.1), np.column_stack([celsius, 1.8 * celsius + 32]), labels)

@@ -188,6 +188,20 @@ def test_each_group_separates_the_classes_that_it_can(splitter):
     assert model.score(values, labels) == 1
 
 
+def test_setting_one_tiny_class_apart_does_not_beat_a_larger_gain():
+    labels = np.array([*np.arange(200) % 2, 2])
+    values = np.column_stack([labels == 2, np.append(X[:, 4], 0) + 4 * (labels == 1)])
+    assert maximal(None).fit(values, labels).nodes()["group"][0] == "x1"
+
+
+@pytest.mark.parametrize("counts", [(3, 22), (29, 31)])
+def test_round_off_in_class_weights_breaks_no_tie(counts):
+    labels = np.repeat([0, 1], counts)
+    model = maximal(None, class_weight="balanced", purity=0.5)
+    assert model.fit(np.zeros((len(labels), 1)), labels).predict([[0]]) == [0]
+    assert model.fit(labels[:, None], labels).get_depth() == 1
+
+
 def test_a_weak_signal_still_splits_three_classes():
     labels = np.arange(3000) % 3
     values = np.random.default_rng(0).normal(size=(3000, 1)) + 0.15 * (labels == 2)[:, None]
@@ -219,13 +233,17 @@ def test_a_factors_dummies_belong_to_its_group():
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_batching_does_not_change_the_tree(splitter, n_classes, monkeypatch):
     values, labels = gaussian_classes(200, 15, n_classes)
+    values = np.sign(values)  # so that some nodes have equal class means
     values[::7, ::2] = np.nan
     model = GroupTreeClassifier(GROUPS, splitter=splitter, random_state=0)
     nodes, path = model.fit(values, labels).nodes(), model.pruning_path_
-    monkeypatch.setattr("pyrtree.trees.growth._BATCH_ENTRIES", 500)
+    unpruned = maximal(None, splitter=splitter)
+    alphas = unpruned.fit(values, labels).tree_.searches.alphas
+    monkeypatch.setattr("pyrtree.trees.growth._BATCH_ENTRIES", 1)
     monkeypatch.setattr("pyrtree.arrays.BLOCK_ENTRIES", 100)
     pd.testing.assert_frame_equal(model.fit(values, labels).nodes(), nodes)
     pd.testing.assert_frame_equal(model.pruning_path_, path)
+    np.testing.assert_allclose(unpruned.fit(values, labels).tree_.searches.alphas, alphas)
 
 
 @splitters
@@ -249,7 +267,7 @@ def test_a_plain_object_can_be_a_splitter():
 
 
 def test_misuse_is_explained():
-    with pytest.raises(ValueError, match="KNeighborsClassifier must be linear"):
+    with pytest.raises(ValueError, match="KNeighborsClassifier must set coef_"):
         maximal(splitter=KNeighborsClassifier()).fit(X, y)
     with pytest.raises(ValueError, match="alpha is the penalty"):
         maximal(alpha=0.1).fit(X, y)

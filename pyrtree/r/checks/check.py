@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from pyrtree.arrays import Floats, Ints
+from pyrtree.arrays import Floats, Ints, divide
 from pyrtree.base import Classifier
 from pyrtree.discriminant.moments import Moments
+from pyrtree.discriminant.whitening import whitening
 from pyrtree.inputs.labels import class_codes
 from pyrtree.r.quantities import Quantity
 
@@ -61,25 +62,24 @@ class Check:
         return (_SOURCES / self.script).read_text(encoding="utf-8")
 
 
-def spread(X: Floats, codes: Ints) -> tuple[Moments, Floats]:
-    """The class moments, and each column's standard deviation within the classes; 1 if none."""
-    moments = Moments.of(X, codes, (codes.max() + 1,))
-    sd = moments.within_sd()
-    return moments, np.where(sd > 0, sd, 1.0)
+def spread(X: Floats, codes: Ints) -> Floats:
+    """Each column's standard deviation within the classes; 1 if none."""
+    sd = Moments.of(X, codes, (codes.max() + 1,)).within_sd()
+    return np.where(sd > 0, sd, 1.0)
 
 
 def tolerance_for(X: Floats, codes: Ints, collinear: float | None = None) -> float:
     """1e-10, or what rounding the data to doubles alone can do to a fit, if that is more.
 
-    That grows with the columns' distance from zero, in standard deviations. For a method that
-    inverts the covariance it also grows with the collinearity that remains once singular values
-    below `collinear` are dropped. It depends on the data only, so no fault of a model widens it.
+    That grows with the columns' distance from zero, in standard deviations. A method that inverts
+    the covariance magnifies it along nearly collinear combinations, other than those with singular
+    values below `collinear`, which it drops. No fault of a model can widen it.
     """
-    moments, sd = spread(X, codes)
-    varying = moments.squares.sum(axis=0) > 0
-    magnification = (np.abs(moments.mean) / sd + 1).max(where=varying, initial=1)
+    moments = Moments.of(X, codes, (codes.max() + 1,))
+    sd = moments.within_sd()
+    offsets = divide(np.abs(moments.mean).max(axis=0), sd) + 1
     if collinear is not None:
-        residuals = (X - moments.mean[codes]) / (sd * np.sqrt(len(X)))
-        singular_values = np.linalg.svd(residuals, compute_uv=False)
-        magnification /= singular_values.min(where=singular_values > collinear / 2, initial=1)
-    return float(max(TOLERANCE, _ROUNDINGS * np.finfo(np.float64).eps * magnification))
+        residuals = divide(X - moments.mean[codes], sd * np.sqrt(len(X)))
+        axes = whitening(None, lambda: residuals, collinear / 2)
+        offsets *= np.linalg.norm(axes, axis=1).clip(min=1)
+    return float(max(TOLERANCE, _ROUNDINGS * np.finfo(np.float64).eps * offsets.max()))

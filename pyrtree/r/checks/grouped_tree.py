@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pyrtree.arrays import Floats, Ints, Segments
+from pyrtree.inputs.labels import read_class_weights
 from pyrtree.r.checks.check import TOLERANCE, Case, Check, tolerance_for
 from pyrtree.r.quantities import Quantity, magnitude
 from pyrtree.trees.estimator import BaseGroupTree
@@ -32,7 +33,8 @@ def check_grouped_tree(model: BaseGroupTree, case: Case) -> Check:
     for node in splits:
         node_rows = np.concatenate([rows[node], len(case.matrix) + test_rows[node]])
         scores.append(tree.scores(both, node_rows, np.full(len(node_rows), node)))
-        units.append(magnitude(scores[-1]).repeat(len(node_rows)))
+        sizes = np.abs(scores[-1])
+        units.append(np.maximum(sizes, np.median([1, *sizes[: len(rows[node])]]).clip(min=1)))
     all_scores = np.concatenate(scores)
     tolerances = (_tolerance(tree, node, rows[node], case, rule) for node in splits)
     alphas = np.nan_to_num(searches.alphas)
@@ -47,6 +49,7 @@ def check_grouped_tree(model: BaseGroupTree, case: Case) -> Check:
         Quantity("importances", model.group_importances_, TOLERANCE, unit=100),
         Quantity("corrected_importances", model.corrected_group_importances_, TOLERANCE, unit=100),
         Quantity("probabilities", model.predict_proba(case.X_test), TOLERANCE),
+        case.labels(model),
     ]
     nodes = [
         {
@@ -58,7 +61,7 @@ def check_grouped_tree(model: BaseGroupTree, case: Case) -> Check:
         }
         for node, (depth, group) in enumerate(zip(tree.shape.depth, tree.group, strict=True))
     ]
-    arguments = {**case.arguments(), **_settings(model), "rule": rule, "nodes": nodes}
+    arguments = {**case.arguments(), **_settings(model, case), "rule": rule, "nodes": nodes}
     packages, unchecked = _PACKAGES.get(rule, []), [_PRUNING] if model.pruning else []
     return Check(
         "grouped_tree.R", "reference_grouped_tree", packages, arguments, quantities, unchecked
@@ -79,13 +82,15 @@ def _tolerance(tree: GroupTree, node: int, rows: Ints, case: Case, rule: str) ->
     if not rows.size:
         return TOLERANCE
     values = case.matrix[rows, tree.groups[tree.group[node]]]
-    is_missing = np.isnan(values)
-    means = np.nansum(values, axis=0) / np.maximum((~is_missing).sum(axis=0), 1)
+    filled = np.where(np.isnan(values), tree.terms(node)[:, 1], values)
     collinear = COLLINEAR if rule == "lda" else None
-    return tolerance_for(np.where(is_missing, means, values), case.codes[rows], collinear)
+    return tolerance_for(filled, case.codes[rows], collinear)
 
 
-def _settings(model: BaseGroupTree) -> dict[str, Any]:
+def _settings(model: BaseGroupTree, case: Case) -> dict[str, Any]:
+    weights: Any = model.class_weight
+    if not isinstance(weights, str):
+        weights = read_class_weights(weights, model.classes_, case.codes)
     return {
         "groups": _positions(model.tree_.groups),
         "factors": [span for span in _positions(Segments(model.design_.widths)) if len(span) > 1],
@@ -93,7 +98,7 @@ def _settings(model: BaseGroupTree) -> dict[str, Any]:
         "lambda": model.alpha,
         "criterion": model.criterion,
         "size_penalty": model.size_penalty or "none",
-        "class_weights": model.class_weights_,
+        "class_weights": weights,
         "min_class_count": model.min_class_count,
         "purity": model.purity,
         "max_depth": np.inf if model.max_depth is None else model.max_depth,

@@ -8,18 +8,17 @@ import numpy as np
 from pyrtree.discriminant.gaussian import GaussianClassifier
 from pyrtree.discriminant.lda import LDA
 from pyrtree.discriminant.qda import QDA, RANK_TOLERANCE
-from pyrtree.inputs.labels import read_priors
 from pyrtree.r.checks.check import TOLERANCE, Case, Check, spread, tolerance_for
 from pyrtree.r.quantities import Quantity, magnitude
 
 
 def check_lda(model: LDA, case: Case) -> Check:
     tolerance = tolerance_for(case.matrix, case.codes, collinear=model.tol)
-    scores, ratios = model.transform(case.X_test), model.singular_values_
+    scores, ratios = np.asarray(model.transform(case.X_test)), model.singular_values_
     quantities = [
         _scalings(model.scalings_, case, tolerance),
         Quantity("singular_values", ratios, tolerance, magnitude(ratios)),
-        Quantity("scores", scores, tolerance, magnitude(scores), up_to_sign=True),
+        Quantity("scores", scores, tolerance, magnitude(scores, axis=1), up_to_sign=True),
     ]
     options = {"tol": model.tol, "dimen": model.n_components or np.inf}
     return _check(model, case, "reference_lda", options, quantities, tolerance)
@@ -39,7 +38,7 @@ def check_qda(model: QDA, case: Case) -> Check:
 
 
 def _scalings(scalings: Any, case: Case, tolerance: float) -> Quantity:
-    sd = spread(case.matrix, case.codes)[1][:, None]
+    sd = spread(case.matrix, case.codes)[:, None]
     unit = magnitude(scalings * sd, axis=0) / sd
     return Quantity("scalings", scalings, tolerance, unit, up_to_sign=True)
 
@@ -52,10 +51,10 @@ def _check(
     own_quantities: list[Quantity],
     tolerance: float,
 ) -> Check:
-    priors = None if model.priors is None else read_priors(model.priors, model.classes_)
+    priors = None if model.priors is None else model._read_priors(model.priors)
     quantities = [
         Quantity("priors", model.priors_, TOLERANCE),
-        Quantity("means", model.means_, tolerance, spread(case.matrix, case.codes)[1]),
+        Quantity("means", model.means_, tolerance, spread(case.matrix, case.codes)),
         *own_quantities,
         Quantity("posteriors", model.predict_proba(case.X_test), tolerance),
         case.labels(model),

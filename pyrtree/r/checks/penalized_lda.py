@@ -1,12 +1,13 @@
 """PenalizedLDA and PenalizedLDACV against penalizedLDA."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from pyrtree.discriminant.penalized_cv import PenalizedLDACV
 from pyrtree.discriminant.penalized_lda import PenalizedDiscriminant
-from pyrtree.inputs.table import listed
+from pyrtree.messages import listed
 from pyrtree.r.checks.check import TOLERANCE, Case, Check, tolerance_for
 from pyrtree.r.quantities import Quantity, magnitude
 
@@ -22,12 +23,16 @@ def check_penalized_lda(model: PenalizedDiscriminant, case: Case) -> Check:
         unchecked.append(f"The constant columns, which R refuses and was not given: {constant}.")
 
     tolerance = tolerance_for(case.matrix, case.codes)
-    scale, scores = model.scale_[columns], model.transform(case.X_test)
+    scale, scores = model.scale_[columns], np.asarray(model.transform(case.X_test))
+    objectives = np.array([steps[-1] for steps in model.objectives_])
+    # R has no value only for a direction in which the classes do not differ.
+    by_direction = partial(Quantity, decides_predictions=False)
     quantities = [
         Quantity("scale", scale, tolerance, unit=scale),
-        Quantity("scalings", model.scalings_[columns], tolerance, up_to_sign=True),
-        Quantity("updates", model.n_iter_),
-        Quantity("scores", scores, tolerance, magnitude(scores), up_to_sign=True),
+        by_direction("scalings", model.scalings_[columns], tolerance, up_to_sign=True),
+        by_direction("updates", model.n_iter_),
+        by_direction("objectives", objectives, tolerance, magnitude(objectives)),
+        by_direction("scores", scores, tolerance, magnitude(scores, axis=1), up_to_sign=True),
         case.labels(model),
     ]
     arguments = {
@@ -49,7 +54,11 @@ def _with_tuning(check: Check, model: PenalizedLDACV) -> Check:
     ):
         note = "The tuning: PenalizedLDA.cv can only train each fold on all the other rows."
         return replace(check, unchecked=[*check.unchecked, note])
-    results = model.cv_results_
+    results = model.cv_results_.copy()
+    is_chosen = results["n_components"] == model.n_components_
+    results.loc[is_chosen, ["errors", "nonzero"]] = np.transpose(
+        [model.cv_errors_, model.cv_nonzero_]
+    )
     tuning = {
         "cv_errors": results["errors"],
         "cv_nonzero": results["nonzero"],
@@ -69,4 +78,5 @@ def _with_tuning(check: Check, model: PenalizedLDACV) -> Check:
         entry="reference_penalized_lda_cv",
         arguments=check.arguments | arguments,
         quantities=quantities + check.quantities,
+        unchecked=[*check.unchecked, "alpha_1se_: R's rule for it is not the usual one."],
     )

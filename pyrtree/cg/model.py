@@ -1,0 +1,157 @@
+"""From a stream's statistics to one density for each class."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyrtree.arrays import Floats, Ints, row_blocks
+from pyrtree.cg.density import Density
+from pyrtree.cg.factors import Rows
+from pyrtree.cg.forest import heaviest_forests, share
+from pyrtree.cg.layout import Layout
+from pyrtree.cg.statistics import Overall, Smoothed, Statistics, smoothed
+from pyrtree.cg.stream import Stream
+from pyrtree.cg.weights import PairStatistics, pair_statistics
+from pyrtree.discriminant.moments import round_off
+from pyrtree.inputs.columns import Columns
+from pyrtree.inputs.table import Table
+from pyrtree.messages import listed, warn
+
+REMEDY = "Use smoothing > 0."
+_CHUNK_ENTRIES = 2**20
+
+
+@dataclass(frozen=True)
+class Settings:
+    has_edges: bool
+    criterion: str | None  # None: the plain likelihood ratio
+    homogeneous: bool
+    smoothing: float
+    sharing: float
+    forbidden: Ints  # pairs of columns
+
+
+def varying_nodes(stream: Stream) -> Ints:
+    """The nodes that are not constant, in the order in which they are preferred as roots.
+
+    A root's factor is the only one that is estimated from all the rows that have it.
+    """
+    layout, overall = stream.layout, Overall.of(stream.classes)
+    counts = sum(each.counts[0, : layout.n_levels] for each in stream.classes)
+    varies = np.concatenate([layout.levels.sum(np.sign(counts)) > 1, overall.variances > 0])
+    varies[0] = True
+    share_present = np.round(overall.n_present / overall.n_present[0], 9)
+    order = np.lexsort((-share_present, np.arange(layout.n_nodes) >= layout.n_discrete))
+    return order[varies[order]]
+
+
+@dataclass(frozen=True)
+class Graphs:
+    """The classes' statistics on some of the nodes, from which their forests are chosen."""
+
+    stream: Stream
+    nodes: Ints  # of the stream's layout
+    settings: Settings
+
+    @property
+    def layout(self) -> Layout:
+        return self.stream.layout.subset(self.nodes)[0]
+
+    def statistics(self) -> list[Statistics]:
+        if np.array_equal(self.nodes, np.arange(self.stream.layout.n_nodes)):
+            return self.stream.classes
+        return [each.subset(self.nodes) for each in self.stream.classes]
+
+    def smoothed(self) -> list[Smoothed]:
+        return smoothed(self.statistics(), self.settings.smoothing)
+
+    def pairs(self, statistics: Smoothed) -> PairStatistics:
+        return pair_statistics(statistics, self.settings.criterion, self.settings.homogeneous)
+
+    def weights(self, classes: list[Smoothed]) -> tuple[Floats, Ints]:
+        """The weights that choose the edges; and the (class, node, node) that are infinite."""
+        n_nodes = len(self.nodes)
+        if not self.settings.has_edges:
+            return np.zeros((len(classes), n_nodes, n_nodes)), np.empty((0, 3), dtype=np.intp)
+        weights = np.stack([self.pairs(each).weights for each in classes])
+        node = np.zeros(len(self.stream.columns.used), dtype=np.intp)
+        node[self.layout.columns] = np.arange(1, n_nodes)
+        one, other = node[self.settings.forbidden].T
+        weights[:, one, other] = weights[:, other, one] = -np.inf
+        infinite = np.empty((0, 3), dtype=np.intp)
+        if weights.max() == np.inf:
+            infinite = np.argwhere(np.triu(weights == np.inf))
+            weights[weights == np.inf] = -np.inf
+        return share(weights, self.settings.sharing), infinite
+
+
+@dataclass(frozen=True)
+class Model:
+    """The fitted densities, and the columns that they read."""
+
+    graphs: Graphs
+    columns: Columns  # only those of the nodes
+    layout: Layout  # in terms of those columns
+    densities: list[Density]
+
+    @classmethod
+    def fit(cls, graphs: Graphs, labels: NDArray[Any]) -> "Model":
+        classes, layout = graphs.smoothed(), graphs.layout
+        weights, infinite = graphs.weights(classes)
+        all_nodes = np.ones((1, layout.n_nodes), dtype=bool)
+        (forests,) = heaviest_forests(weights, layout.n_discrete, all_nodes)
+        used, indices = np.unique(layout.columns, return_inverse=True)
+        model = cls(
+            graphs,
+            graphs.stream.columns.subset(used),
+            replace(layout, columns=indices),
+            [Density.estimate(each, parent) for each, parent in zip(classes, forests, strict=True)],
+        )
+        if not graphs.settings.smoothing:
+            for label, statistics, density in zip(labels, classes, model.densities, strict=True):
+                model._refuse_degenerate(label, statistics, density)
+        if len(infinite):
+            code, *pair = infinite[0]
+            warn(
+                f"{len(infinite)} edges were left out, as in gRapHD, because their weight is "
+                f"infinite: a level has one row or no variance, or two columns are collinear. One "
+                f"joins {listed(map(model.name, pair))} in class {listed(labels[[code]])}. "
+                f"{REMEDY}"
+            )
+        return model
+
+    def name(self, node: int | np.intp) -> Any:
+        return self.columns.name(self.layout.columns[node - 1])
+
+    def levels(self, node: int | np.intp) -> tuple[Any, ...]:
+        """Empty for node 0 and for a continuous node."""
+        return self.columns.levels.get(self.layout.columns[node - 1], ()) if node else ()
+
+    def blocks(self, table: Table) -> Iterator[Rows]:
+        chunk_rows = _CHUNK_ENTRIES // self.layout.n_nodes + 1
+        for _, values in self.columns.encode_chunks(table, chunk_rows):
+            for block in row_blocks(values.shape, at_least=512):
+                yield Rows(self.layout.node_values(values[block]), self.layout.n_discrete)
+
+    def _refuse_degenerate(self, label: Any, statistics: Smoothed, density: Density) -> None:
+        """Name the first factor that the class has a use for, and too few rows to estimate."""
+        if not statistics.real_counts[0]:
+            return
+        tables, normals = density.factors.tables, density.factors.normals
+        noise = normals.cells.spread(round_off(density.factors.centre[None, normals.child]))
+        is_bad = np.concatenate([tables.row_counts == 0, normals.sds <= noise])
+        firsts, sizes = self.layout.cells
+        child = np.arange(1, self.layout.n_nodes).repeat(sizes[density.parent[1:]])
+        for cell in np.flatnonzero(is_bad):
+            node, parent = child[cell], density.parent[child[cell]]
+            level = cell - child.searchsorted(node)
+            if statistics.real_counts[firsts[parent] + level]:
+                given = f" given {self.name(parent)!r}" if parent else ""
+                given += f" = {self.levels(parent)[level]!r}" if self.levels(parent) else ""
+                raise ValueError(
+                    f"In class {listed([label])}, column {self.name(node)!r}{given} has too few "
+                    f"rows or no variance, where R would give NaN. {REMEDY}"
+                )
