@@ -7,7 +7,7 @@ from pyrtree import RUnavailableError
 from pyrtree.r.process import R
 
 R_IS_REQUIRED = os.environ.get("PYRTREE_REQUIRE_R") == "1"
-MAY_BE_ABSENT = {"penalizedLDA"}  # it is not on conda-forge
+MAY_BE_ABSENT = {"penalizedLDA", "gRapHD"}  # they are not on conda-forge
 
 
 @cache

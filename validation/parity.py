@@ -121,6 +121,23 @@ def tree_case(kind, *variants):
     return case
 
 
+def cg_case(random):
+    n_classes, n_columns = random.integers(2, 5), pick(random, 0, 3, 12)
+    factors = pick(random, 0, 1, 4) if n_columns else 6
+    n_rows = pick(random, 60, 400) * n_classes
+    X, y, _ = draw_data(random, n_rows, n_columns, n_classes, factors)
+    model = pyrtree.CGTreeClassifier(
+        pick(random, "forest", "forest", "tree", "tree", "empty"),
+        criterion=pick(random, "bic", "aic"),
+        homogeneous=pick(random, False, False, True),
+        smoothing=0,
+        selection=pick(random, None, None, "backward"),
+        forbidden_edges=pick(random, None, [(0, 1), (0, X.shape[1] - 1)]),
+        priors=gaussian_options(random, n_classes)["priors"],
+    )
+    return model, X, y
+
+
 CASES = {
     "LDA": lda_case,
     "QDA": qda_case,
@@ -129,13 +146,19 @@ CASES = {
     "TLDAClassifier": tree_case(pyrtree.TLDAClassifier, {}),
     "TPLDAClassifier": tree_case(pyrtree.TPLDAClassifier, {}, {"alpha": 0.2}),
     "GroupTreeClassifier": tree_case(pyrtree.GroupTreeClassifier, {}),
+    "CGTreeClassifier": cg_case,
 }
 
 
 def sweep(name, seeds):
     statuses, worst = Counter(), 0.0
     for seed in seeds:
-        report = pyrtree.compare_with_r(*CASES[name](np.random.default_rng(seed)))
+        try:
+            report = pyrtree.compare_with_r(*CASES[name](np.random.default_rng(seed)))
+        except ValueError as error:
+            statuses["refused"] += 1
+            print(f"{name}, seed {seed}, refused by pyrtree: {error}", file=sys.stderr)
+            continue
         statuses[report.status] += 1
         worst = np.nanmax([worst, *report.to_frame()["difference"]])
         if report.status == "failed":
@@ -152,12 +175,12 @@ def main():
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
     options = parser.parse_args()
-    warnings.filterwarnings("ignore", "The columns are collinear")
+    warnings.filterwarnings("ignore", "The columns are collinear|.* edges were left out")
 
     seeds = range(options.first_seed, options.first_seed + options.cases)
     results = {name: sweep(name, seeds) for name in options.only}
-    columns = ["passed", "partial", "skipped", "failed"]
-    print(f"| Estimator | {' | '.join(columns)} | largest difference |\n|---{'|--:' * 5}|")
+    columns = ["passed", "partial", "skipped", "refused", "failed"]
+    print(f"| Estimator | {' | '.join(columns)} | largest difference |\n|---{'|--:' * 6}|")
     for name, (statuses, worst) in results.items():
         print(f"| `{name}` | {' | '.join(str(statuses[c]) for c in columns)} | {worst:.1e} |")
     return any(statuses["failed"] for statuses, _ in results.values())

@@ -1,8 +1,8 @@
 """pyrtree against its peers in R and Python: one thread on both sides, in one run.
 
-    python validation/speed.py
+    python validation/speed.py [trees] [gaussian] [penalized] [cg]
 
-Needs Rscript with MASS and rpart; rows that need penalizedLDA say so when it is absent. Each time
+Needs Rscript. A row whose R package is absent says so, and misses its target. Each time
 is the median of the repeats after a warm-up, and leaves out starting R and loading the data.
 """
 
@@ -31,13 +31,13 @@ SECONDS_EACH, MIN_REPEATS = 1.0, 3
 R_TIMER = """
 arguments <- commandArgs(TRUE)
 if (!requireNamespace(arguments[2], quietly = TRUE)) quit()
-library(arguments[2], character.only = TRUE)
+suppressMessages(library(arguments[2], character.only = TRUE))
 values <- readBin(arguments[1], "double", file.size(arguments[1]) / 8)
 values <- matrix(values, ncol = as.integer(arguments[3]), byrow = TRUE)
 x <- values[, -1]
 y <- values[, 1] + 1
 data <- data.frame(y = factor(y), x)
-invisible(eval(str2expression(arguments[4])))
+source(arguments[4])
 run <- eval(str2lang(paste("function()", arguments[5])))
 once <- function() {
   start <- Sys.time()
@@ -46,9 +46,12 @@ once <- function() {
 }
 sink(nullfile())
 times <- once()
-while (length(times) <= %d || sum(times[-1]) < %g) times <- c(times, once())
+if (times < 10) { # or the warm-up is as good as any run
+  times <- numeric()
+  while (length(times) < %d || sum(times) < %g) times <- c(times, once())
+}
 sink()
-cat(median(times[-1]))
+cat(median(times))
 """ % (MIN_REPEATS, SECONDS_EACH)  # noqa: UP031
 
 
@@ -70,10 +73,11 @@ class InR:
 
     def time(self, X, y):
         with tempfile.TemporaryDirectory() as folder:
-            script, data = Path(folder, "timer.R"), Path(folder, "data")
+            script, data, setup = (Path(folder, name) for name in ("timer.R", "data", "setup.R"))
+            setup.write_text(self.setup)
             script.write_text(R_TIMER)
-            np.column_stack([y, X]).tofile(data)
-            arguments = [data, self.package, str(X.shape[1] + 1), self.setup, self.call]
+            np.column_stack([y, np.asarray(X, dtype=float)]).tofile(data)
+            arguments = [data, self.package, str(X.shape[1] + 1), setup, self.call]
             printed = subprocess.check_output(["Rscript", script, *arguments], text=True)
         return self.package, float(printed or "nan")
 
@@ -175,6 +179,89 @@ def penalized():
     yield compare("PenalizedLDA, 100×60", pyrtree.PenalizedLDA(0.1), X, y, (fit, None))
 
 
+CG_IN_R = """
+data <- data[-1]
+data[] <- lapply(data, function(column) if (length(unique(column)) <= 3) factor(column) else column)
+fit_class <- function(rows) {
+  edges <- minForest(rows, homog = FALSE, stat = "BIC")@edges
+  neighbours <- split(c(edges[, 2:1]), factor(c(edges), seq_along(rows)))
+  parent <- rep(NA, ncol(rows))
+  for (root in order(!vapply(rows, is.factor, logical(1)))) {
+    waiting <- if (is.na(parent[root])) root
+    parent[waiting] <- 0
+    while (length(waiting)) {
+      children <- neighbours[[waiting[1]]][is.na(parent[neighbours[[waiting[1]]]])]
+      parent[children] <- waiting[1]
+      waiting <- c(waiting[-1], children)
+    }
+  }
+  graph <- bnlearn::empty.graph(names(rows))
+  arcs <- cbind(names(rows)[parent[parent > 0]], names(rows)[parent > 0])
+  bnlearn::arcs(graph, check.cycles = FALSE) <- arcs
+  bnlearn::bn.fit(graph, rows)
+}
+fit_cg <- function(data) lapply(split(data, y), fit_class)
+posterior <- function(fits, data) {
+  joint <- sweep(sapply(fits, logLik, data, by.sample = TRUE), 2, log(tabulate(y)), `+`)
+  proportions(exp(joint - joint[cbind(seq_along(y), max.col(joint))]), 1)
+}
+select <- function(data) {
+  loss <- function(data) -mean(log(posterior(fit_cg(data), data)[cbind(seq_along(y), y)]))
+  best <- loss(data)
+  while (ncol(data) > 2) {
+    losses <- vapply(seq_along(data), function(j) loss(data[-j]), numeric(1))
+    if (min(losses) >= best - 1e-12) break
+    best <- min(losses)
+    data <- data[-which.min(losses)]
+  }
+  fit_cg(data)
+}
+"""
+
+
+def mixed_data(n_rows, n_columns):
+    """A chain of correlated columns, of which 4 in 10 are cut into two or three levels."""
+    X, y, _ = make_grouped(
+        n_rows, group_sizes=[n_columns // 5] * 5, within_correlation=0.5, random_state=2027
+    )
+    frame = pd.DataFrame(X).add_prefix("x")
+    factors = {
+        name: pd.qcut(frame[name], 2 + j % 2, labels=False).astype("category")
+        for j, name in enumerate(frame)
+        if j % 5 < 2
+    }
+    return frame.assign(**factors), y
+
+
+def conditional_gaussian():
+    def in_r(call, setup=""):
+        return InR("gRapHD", call, CG_IN_R + setup)
+
+    model = pyrtree.CGTreeClassifier()
+    for n_rows, n_columns, target in [(2000, 10, 2), (20_000, 200, 40), (500, 2000, 40)]:
+        X, y = mixed_data(n_rows, n_columns)
+        yield compare(
+            f"CG fit, {n_rows:,}×{n_columns:,}", model, X, y, (in_r("fit_cg(data)"), target)
+        )
+    predict = in_r("posterior(fits, data)", "fits <- fit_cg(data)")
+    X, y = mixed_data(20_000, 200)
+    yield compare("CG predict, 20,000×200", model, X, y, (predict, 2), predicts=True)
+    array = np.asarray(X, dtype=float)
+    yield compare(
+        "CG predict, the same as an array", model, array, y, (predict, None), predicts=True
+    )
+    selecting = pyrtree.CGTreeClassifier(smoothing=0, selection="backward")
+    X, y = mixed_data(1000, 40)
+    yield compare("CG backward selection, 1,000×40", selecting, X, y, (in_r("select(data)"), 100))
+
+
+SECTIONS = {
+    "trees": trees,
+    "gaussian": gaussian,
+    "penalized": penalized,
+    "cg": conditional_gaussian,
+}
+
 if __name__ == "__main__":
     print("| Work | pyrtree, ms | Peer | Peer, ms | Ratio | Target |\n|---|--:|---|--:|--:|--:|")
-    sys.exit(not all([*trees(), *gaussian(), *penalized()]))
+    sys.exit(not all([met for name in sys.argv[1:] or SECTIONS for met in SECTIONS[name]()]))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import log_softmax
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from pyrtree.arrays import Bools, Floats, Ints, softmax
@@ -23,6 +23,7 @@ from pyrtree.inputs.discrete import DiscreteColumns
 from pyrtree.inputs.groups import read_columns, read_pairs
 from pyrtree.inputs.labels import class_codes, merged_classes, read_labels
 from pyrtree.inputs.row_weights import weighed_rows
+from pyrtree.inputs.seeds import read_seed
 from pyrtree.inputs.table import Table, read_table
 from pyrtree.messages import listed
 
@@ -123,7 +124,7 @@ class CGTreeClassifier(Classifier):
         with self._fitting(X, y) as (table, codes):
             rows = weighed_rows(table, codes, sample_weight)
             self._absorb(self._first_stream(rows[0]), *rows)
-            if self.selection:
+            if self.selection and len(rows[0]):
                 self._select(*rows)
             self._model = Model.fit(self._graphs, self.classes_)
             self.priors_ = self._resolve_priors()
@@ -216,6 +217,9 @@ class CGTreeClassifier(Classifier):
             raise ValueError(f"Class {listed(self.classes_[is_empty])} has a prior, but no rows.")
         return priors
 
+    def _matrix(self, X: Any) -> Floats:
+        return self._model.columns.encode(read_table(X))
+
     def log_densities(self, X: Any) -> Floats:
         """Rows × `classes_`: the log density of the columns in `support_` that each row has."""
         model = self._model
@@ -236,7 +240,8 @@ class CGTreeClassifier(Classifier):
     def _log_joint(self, X: Any) -> Floats:
         joint = self.log_densities(X) + log_priors(self.priors_)
         if (impossible := np.flatnonzero(~np.isfinite(joint.max(axis=1)))).size:
-            terms = self.contributions(read_table(X).rows(impossible[:1]).cells).iloc[0]
+            row = read_table(X).rows(impossible[:1])
+            terms = frames.contribution_frame(self._model, self.classes_, row).iloc[0]
             culprits = terms.index[~np.isfinite(terms)].unique("column")
             remedy = "Its values are too far from the training data." if self.smoothing else REMEDY
             raise ValueError(
@@ -251,15 +256,7 @@ class CGTreeClassifier(Classifier):
         ``terms[a] - terms[b]`` is what each column adds to the log-odds of class a against b.
         A missing column contributes 0.
         """
-        model, table = self._model, read_table(X)
-        nodes = model.layout.columns.argsort() + 1
-        blocks = [
-            np.concatenate([density.contributions(rows)[nodes] for density in model.densities])
-            for rows in model.blocks(table)
-        ]
-        names = [self.classes_, model.columns.header.keys[model.columns.used]]
-        columns = pd.MultiIndex.from_product(names, names=["class", "column"])
-        return pd.DataFrame(np.hstack(blocks).T, getattr(table.cells, "index", None), columns)
+        return frames.contribution_frame(self._model, self.classes_, read_table(X))
 
     def sample(
         self, n_samples: int = 1, *, label: Any = None, random_state: Any = None
@@ -268,7 +265,7 @@ class CGTreeClassifier(Classifier):
 
         X is a frame if the training data was. Columns that selection dropped are missing.
         """
-        model, random = self._model, check_random_state(random_state)
+        model, random = self._model, read_seed(random_state)
         if label is None:
             codes = random.choice(len(self.classes_), n_samples, p=self.priors_)
         else:

@@ -120,7 +120,7 @@ class Density:
         # ...whose expectation is the slope times the parent.
         return np.stack([g, h * slope, k * slope**2])
 
-    def sample(self, n_rows: int, random: np.random.RandomState) -> Floats:
+    def sample(self, n_rows: int, random: np.random.Generator | np.random.RandomState) -> Floats:
         """Nodes × rows. Every node must be in the forest."""
         tables, normals = self.factors.tables, self.factors.normals
         values, n_discrete = np.zeros((len(self.parent), n_rows)), len(tables.child) + 1

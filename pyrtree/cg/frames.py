@@ -13,6 +13,7 @@ from pyrtree.cg.model import Model, varying_nodes
 from pyrtree.cg.statistics import Overall
 from pyrtree.cg.stream import Stream
 from pyrtree.inputs.factors import has_text
+from pyrtree.inputs.table import Table
 
 _FACTOR_COLUMNS = ["class", "column", "parent", "parent_level", "level"]
 _PARAMETERS = ["probability", "intercept", "slope", "sd"]
@@ -76,6 +77,17 @@ def _factor_rows(model: Model, density: Density) -> Iterator[tuple[Any, ...]]:
             intercept = centre[node] + normals.means[cell] - normals.slopes[arc] * centre[parent]
             estimates = (intercept, slope, normals.sds[cell])
             yield *names, given, None, None, *(estimates if normals.counts[cell] else [None] * 3)
+
+
+def contribution_frame(model: Model, classes: NDArray[Any], table: Table) -> pd.DataFrame:
+    nodes = model.layout.columns.argsort() + 1
+    blocks = [
+        np.concatenate([density.contributions(rows)[nodes] for density in model.densities])
+        for rows in model.blocks(table)
+    ]
+    names = [classes, model.columns.header.keys[model.columns.used]]
+    columns = pd.MultiIndex.from_product(names, names=["class", "column"])
+    return pd.DataFrame(np.hstack(blocks).T, getattr(table.cells, "index", None), columns)
 
 
 def kinds(stream: Stream) -> pd.Series:

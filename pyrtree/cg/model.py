@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyrtree.arrays import Floats, Ints, row_blocks
+from pyrtree.arrays import Floats, Ints, divide, row_blocks
 from pyrtree.cg.density import Density
 from pyrtree.cg.factors import Rows
 from pyrtree.cg.forest import heaviest_forests, share
@@ -43,7 +43,7 @@ def varying_nodes(stream: Stream) -> Ints:
     counts = sum(each.counts[0, : layout.n_levels] for each in stream.classes)
     varies = np.concatenate([layout.levels.sum(np.sign(counts)) > 1, overall.variances > 0])
     varies[0] = True
-    share_present = np.round(overall.n_present / overall.n_present[0], 9)
+    share_present = np.round(divide(overall.n_present, overall.n_present[:1]), 9)
     order = np.lexsort((-share_present, np.arange(layout.n_nodes) >= layout.n_discrete))
     return order[varies[order]]
 
@@ -99,6 +99,8 @@ class Model:
 
     @classmethod
     def fit(cls, graphs: Graphs, labels: NDArray[Any]) -> "Model":
+        if not any(each.n for each in graphs.stream.classes):
+            raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
         classes, layout = graphs.smoothed(), graphs.layout
         weights, infinite = graphs.weights(classes)
         all_nodes = np.ones((1, layout.n_nodes), dtype=bool)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from pyrtree.arrays import Floats, Ints
+from pyrtree.inputs.seeds import read_seed
 
 _MEANS = (0.5, 0, 0.45, 0, 0.4, 0, 0.35, 0, 0.3, 0, 0.25, 0)
 
@@ -70,8 +70,7 @@ def make_grouped(
         raise ValueError("n_samples and group_sizes must be positive whole numbers.")
 
     groups = np.repeat(np.arange(len(means)), sizes)
-    is_generator = isinstance(random_state, np.random.Generator)
-    random = random_state if is_generator else check_random_state(random_state)
+    random = read_seed(random_state)
     y = random.binomial(1, 0.5, int(n_rows))
     X = random.standard_normal((int(n_rows), len(groups)))
     if within or between:

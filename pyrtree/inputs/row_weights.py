@@ -26,8 +26,6 @@ def weighed_rows(
         raise ValueError(
             f"sample_weight is negative, infinite or missing at position {listed(unusable)}."
         )
-    if not weights.any():
-        raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
     if not weights.all():
         kept = np.flatnonzero(weights)
         table, codes, weights = table.rows(kept), codes[kept], weights[kept]

@@ -6,10 +6,12 @@ from typing import Any
 
 from sklearn.base import clone
 
+from pyrtree.cg.classifier import CGTreeClassifier
 from pyrtree.discriminant.lda import LDA
 from pyrtree.discriminant.penalized_lda import PenalizedDiscriminant
 from pyrtree.discriminant.qda import QDA
 from pyrtree.messages import wrong_model
+from pyrtree.r.checks.cg import check_cg
 from pyrtree.r.checks.check import Case, Check
 from pyrtree.r.checks.grouped_tree import check_grouped_tree
 from pyrtree.r.checks.mass import check_lda, check_qda
@@ -25,6 +27,7 @@ _CHECKS: dict[type, Any] = {
     QDA: check_qda,
     PenalizedDiscriminant: check_penalized_lda,
     BaseGroupTree: check_grouped_tree,
+    CGTreeClassifier: check_cg,
 }
 
 
@@ -75,13 +78,13 @@ def compare_with_r(
             f"{len(case.codes)}. Pass the training data as X and y, and other rows as X_test.",
         )
 
-    check = prepare(estimator, case)
     try:
+        check = prepare(estimator, case)
         answer = R.call(check.code, check.entry, check.arguments, check.packages, timeout)
     except RUnavailableError as error:
         if require_r or os.environ.get("PYRTREE_REQUIRE_R", "").lower() not in ("", "0", "false"):
             raise
-        return Report(name, "skipped", str(error), r_code=check.code)
+        return Report(name, "skipped", str(error))
     report = _judge(name, check, answer)
     if was_fitted and report.status == "failed":
         hint = "Are X and y the rows that the model was fitted on, in the same order?"
@@ -103,6 +106,8 @@ def _judge(name: str, check: Check, answer: Answer) -> Report:
     status: Status
     if differing:
         status, reason = "failed", f"R disagrees on: {', '.join(differing)}."
+    elif check.shortfall:
+        status, reason = "partial", f"All that R checked agrees. {check.shortfall}"
     elif doubtful:
         status = "partial"
         reason = f"All that R checked agrees, but it could not confirm: {', '.join(doubtful)}."

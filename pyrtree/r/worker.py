@@ -16,7 +16,6 @@ _RUN = """
 function(code, entry, arguments, packages) {
   is_installed <- vapply(packages, requireNamespace, logical(1), quietly = TRUE)
   if (!all(is_installed)) return(list(missing = packages[!is_installed]))
-  versions <- lapply(packages, function(name) as.character(utils::packageVersion(name)))
   warnings <- character()
   reply <- tryCatch(
     withCallingHandlers(
@@ -32,6 +31,8 @@ function(code, entry, arguments, packages) {
     ),
     error = function(error) list(error = conditionMessage(error))
   )
+  packages <- union(packages, reply$value[["packages"]]) # with the optional ones that were used
+  versions <- lapply(packages, function(name) as.character(utils::packageVersion(name)))
   versions <- c(list(R = as.character(getRversion())), stats::setNames(versions, packages))
   c(reply, list(warnings = warnings, versions = versions))
 }

@@ -1,4 +1,4 @@
-"""Each reference package of environment.yml runs live, on something that we can already check."""
+"""The reference packages that no estimator mirrors run live too, on what we can check."""
 
 import numpy as np
 import pytest
@@ -27,14 +27,3 @@ def test_grpreg_starts_its_path_at_the_priors():
     code = "list(beta = grpreg::grpreg(x, y, group = c(1, 1, 2, 2, 2), family = 'binomial')$beta)"
     no, yes = QDA().fit(X, y).priors_
     assert_close(in_r(code, "grpreg", x=X, y=y)["beta"][:, 0], [np.log(yes / no), *[0] * 5], 1e-7)
-
-
-@pytest.mark.live_r("bnlearn")
-def test_bnlearn_on_one_column_is_qda():
-    code = """
-        data <- data.frame(y = factor(y), x = x)
-        fit <- bnlearn::bn.fit(bnlearn::model2network("[y][x|y]"), data)
-        list(means = c(fit$x$coefficients), sd = fit$x$sd)"""
-    expected, model = in_r(code, "bnlearn", x=X[:, 0], y=y), QDA().fit(X[:, :1], y)
-    assert_close(model.means_.ravel(), expected["means"])
-    assert_close(1 / model.scalings_.ravel(), expected["sd"])

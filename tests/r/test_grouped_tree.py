@@ -135,6 +135,8 @@ def test_tuning_on_binary_columns_where_nodes_differ_in_their_classes():
 @pytest.mark.live_r("penalizedLDA")
 @pytest.mark.parametrize("seed", range(12))
 def test_a_direction_exactly_on_the_threshold_vanishes(seed):
-    votes = pd.DataFrame(map(list, ["nyyy", "yynn", "yyny", "yynn", "yynn", "nnyy", "yynn", "yynn", "yynn", "nnyy"]))
+    votes = pd.DataFrame(map(list, ["nyyy", "yynn", "yyny", "nnyy"])).take(
+        [0, 1, 2, 1, 1, 3, 1, 1, 1, 3]
+    )
     model = TPLDAClassifier([0] * 4, pruning=None, random_state=seed)
     assert compare_with_r(model, votes, [0] * 6 + [1] * 4).status != "failed"

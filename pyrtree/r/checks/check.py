@@ -56,6 +56,7 @@ class Check:
     arguments: dict[str, Any]
     quantities: list[Quantity]
     unchecked: list[str] = field(default_factory=list)
+    shortfall: str | None = None  # why R cannot check the model's own predictions at all
 
     @property
     def code(self) -> str:
