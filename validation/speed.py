@@ -264,4 +264,5 @@ SECTIONS = {
 
 if __name__ == "__main__":
     print("| Work | pyrtree, ms | Peer | Peer, ms | Ratio | Target |\n|---|--:|---|--:|--:|--:|")
-    sys.exit(not all([met for name in sys.argv[1:] or SECTIONS for met in SECTIONS[name]()]))
+    are_met = [met for name in sys.argv[1:] or SECTIONS for met in SECTIONS[name]()]
+    sys.exit(not all(are_met))

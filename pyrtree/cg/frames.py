@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from pyrtree.arrays import Floats
 from pyrtree.cg.density import Density
 from pyrtree.cg.model import Model, varying_nodes
-from pyrtree.cg.statistics import Overall
 from pyrtree.cg.stream import Stream
 from pyrtree.inputs.factors import has_text
 from pyrtree.inputs.table import Table
@@ -41,8 +40,8 @@ def edge_frame(model: Model, classes: NDArray[Any], all_pairs: bool) -> pd.DataF
             ends = {"parent": labels[one], "child": labels[other]}
         numbers = {
             "likelihood_ratio": pairs.ratio[one, other],
-            "df": pairs.freedom[one, other].astype(int),
-            "weight": pairs.weights[one, other],
+            "df": pairs.freedom()[one, other].astype(int),
+            "weight": pairs.weights()[one, other],
         }
         frame = pd.DataFrame({"class": [label] * len(one), **ends, **numbers})
         frames.append(frame.sort_values("weight", ascending=False, kind="stable"))
@@ -101,7 +100,7 @@ def sample_frame(model: Model, by_node: Floats) -> pd.DataFrame:
     """Every training column: a constant keeps its value, and an unselected column is missing."""
     stream = model.graphs.stream
     columns, layout = stream.columns, stream.layout
-    overall = Overall.of(stream.classes)
+    overall = stream.overall
     commonest = [overall.shares[layout.levels[n]].argmax() for n in range(1, layout.n_discrete)]
     typical = np.full(len(columns.used), np.nan)
     typical[layout.columns] = [*commonest, *overall.class_means[0]]

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
-from pyrtree.arrays import Bools, Floats, Ints, Segments, ranges
+from pyrtree.arrays import Bools, Floats, Ints, Segments, membership, ranges
 from pyrtree.inputs.columns import Columns
 
 
@@ -51,6 +52,16 @@ class Layout:
     def presence(self) -> Ints:
         """For each continuous node, the indicator of the rows that have it."""
         return (self.n_levels + self.is_incomplete.cumsum() - 1) * self.is_incomplete
+
+    @cached_property
+    def level_sums(self) -> sparse.csc_array:
+        """The matrix that sums each discrete node's levels. Sparse, since they may be infinite."""
+        return membership(self.levels.spread(np.arange(self.n_discrete)), self.n_discrete)
+
+    @property
+    def distinct_presence(self) -> Ints:
+        """The same for broadcasting: on complete data, one indicator serves all the nodes."""
+        return self.presence if self.is_incomplete.any() else self.presence[:1]
 
     @cached_property
     def cells(self) -> tuple[Ints, Ints]:

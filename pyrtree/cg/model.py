@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from pyrtree.cg.density import Density
 from pyrtree.cg.factors import Rows
 from pyrtree.cg.forest import heaviest_forests, share
 from pyrtree.cg.layout import Layout
-from pyrtree.cg.statistics import Overall, Smoothed, Statistics, smoothed
+from pyrtree.cg.statistics import Overall, Smoothed, smoothed
 from pyrtree.cg.stream import Stream
 from pyrtree.cg.weights import PairStatistics, pair_statistics
 from pyrtree.discriminant.moments import round_off
@@ -39,7 +40,7 @@ def varying_nodes(stream: Stream) -> Ints:
 
     A root's factor is the only one that is estimated from all the rows that have it.
     """
-    layout, overall = stream.layout, Overall.of(stream.classes)
+    layout, overall = stream.layout, stream.overall
     counts = sum(each.counts[0, : layout.n_levels] for each in stream.classes)
     varies = np.concatenate([layout.levels.sum(np.sign(counts)) > 1, overall.variances > 0])
     varies[0] = True
@@ -56,17 +57,22 @@ class Graphs:
     nodes: Ints  # of the stream's layout
     settings: Settings
 
-    @property
+    @cached_property
+    def _is_whole(self) -> bool:
+        return np.array_equal(self.nodes, np.arange(self.stream.layout.n_nodes))
+
+    @cached_property
     def layout(self) -> Layout:
-        return self.stream.layout.subset(self.nodes)[0]
+        return self.stream.layout if self._is_whole else self.stream.layout.subset(self.nodes)[0]
 
-    def statistics(self) -> list[Statistics]:
-        if np.array_equal(self.nodes, np.arange(self.stream.layout.n_nodes)):
-            return self.stream.classes
-        return [each.subset(self.nodes) for each in self.stream.classes]
-
-    def smoothed(self) -> list[Smoothed]:
-        return smoothed(self.statistics(), self.settings.smoothing)
+    def smoothed(self, smoothing: float | None = None) -> list[Smoothed]:
+        classes, overall = self.stream.classes, self.stream.overall
+        if not self._is_whole:
+            classes = [each.subset(self.nodes) for each in classes]
+            overall = Overall.of(classes)
+        return smoothed(
+            classes, overall, self.settings.smoothing if smoothing is None else smoothing
+        )
 
     def pairs(self, statistics: Smoothed) -> PairStatistics:
         return pair_statistics(statistics, self.settings.criterion, self.settings.homogeneous)
@@ -74,9 +80,10 @@ class Graphs:
     def weights(self, classes: list[Smoothed]) -> tuple[Floats, Ints]:
         """The weights that choose the edges; and the (class, node, node) that are infinite."""
         n_nodes = len(self.nodes)
-        if not self.settings.has_edges:
-            return np.zeros((len(classes), n_nodes, n_nodes)), np.empty((0, 3), dtype=np.intp)
-        weights = np.stack([self.pairs(each).weights for each in classes])
+        weights = np.zeros((len(classes), n_nodes, n_nodes))
+        if self.settings.has_edges:
+            for each, own_weights in zip(classes, weights, strict=True):
+                self.pairs(each).weights(out=own_weights)
         node = np.zeros(len(self.stream.columns.used), dtype=np.intp)
         node[self.layout.columns] = np.arange(1, n_nodes)
         one, other = node[self.settings.forbidden].T

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import blas
 
 from pyrtree.arrays import Floats, Ints, divide
 from pyrtree.cg.layout import Layout
@@ -46,11 +47,16 @@ class Statistics:
         centred = continuous - self.origin[:, None]
         if self.layout.is_incomplete.any():
             centred[np.isnan(centred)] = 0
-        weighted = indicators if weights is None else indicators * weights
-        self.counts[...] += weighted @ indicators.T
-        self.sums[...] += weighted @ centred.T
-        self.products[...] += (centred if weights is None else centred * weights) @ centred.T
-        self.squares[...] += weighted @ np.square(centred, out=centred).T
+        if weights is None:
+            weighted, single = indicators, indicators.astype(np.float32)  # exact for a chunk
+            self.counts[...] += single @ single.T
+            self.products[...] += centred @ centred.T
+        else:
+            weighted = indicators * weights
+            _add_product(self.counts, weighted, indicators)
+            _add_product(self.products, centred * weights, centred)
+        _add_product(self.sums, weighted, centred)
+        _add_product(self.squares, weighted, np.square(centred, out=centred))
 
     def subset(self, nodes: Ints) -> "Statistics":
         layout, indicators, continuous = self.layout.subset(nodes)
@@ -65,18 +71,34 @@ class Statistics:
 
     def about(self, origin: Floats) -> "Statistics":
         """The same sums, measured from another origin."""
-        presence, shift = self.layout.presence, np.nan_to_num(origin - self.origin)
-        sums = self.sums - self.counts[:, presence] * shift
-        squares = self.squares - (self.sums + sums) * shift
-        products = self.products - (self.sums[presence] * shift[:, None]).T
+        presence, shift = self.layout.distinct_presence, origin - self.origin
+        shift[np.isnan(shift)] = 0  # a node that has had no value has no sums to move
+        sums = self.counts[:, presence] * -shift
+        sums += self.sums
+        squares = self.sums + sums
+        squares *= -shift
+        squares += self.squares
+        products = self.sums[presence].T * -shift
+        products += self.products
         products -= sums[presence] * shift[:, None]
         return Statistics(self.layout, origin, self.counts, sums, squares, products)
 
 
+def _add_product(total: Floats, left: Floats, right: Floats) -> None:
+    """``total += left @ right.T`` with no temporary. BLAS takes the transposes as they lie."""
+    if total.size:
+        total[...] = blas.dgemm(
+            1.0, right.T, left.T, 1.0, total.T, trans_a=True, overwrite_c=True
+        ).T
+
+
 def about_mean(count: Floats, total: Floats, squares: Floats) -> Floats:
     """A sum of squares about its own mean; exactly 0 when only round-off is left."""
-    centred = squares - total * divide(total, count)
-    return centred * (centred > _CANCELLED * squares)
+    centred = divide(total, -count)
+    centred *= total
+    centred += squares
+    centred[centred <= _CANCELLED * squares] = 0
+    return centred
 
 
 @dataclass(frozen=True)
@@ -99,14 +121,16 @@ class Overall:
         n = counts[:, layout.presence]
         sums = np.array([each.sums[0] for each in classes])
         squares = about_mean(n, sums, np.array([each.squares[0] for each in classes]))
-        means = np.nan_to_num([each.origin for each in classes]) + divide(sums, n)
-        means = np.where(n > 0, means, divide((n * means).sum(axis=0), n.sum(axis=0)))
-        within = divide(squares.sum(axis=0), n.sum(axis=0))
-        deviations = means - divide((n * means).sum(axis=0), n.sum(axis=0))
-        between = divide((n * deviations**2).sum(axis=0), n.sum(axis=0))
+        origins, n_present = np.array([each.origin for each in classes]), n.sum(axis=0)
+        means = np.where(n > 0, origins + divide(sums, n), 0)
+        class_shares = divide(n, n_present)
+        grand_mean = (class_shares * means).sum(axis=0)
+        means = np.where(n > 0, means, grand_mean)
+        within = divide(squares.sum(axis=0), n_present)
+        between = (class_shares * np.square(means - grand_mean)).sum(axis=0)
         noise = np.square(round_off(means))
         variances = np.where(within > noise, within, between * (between > noise))
-        n_present = np.concatenate([levels.sum(level_counts - 1), n.sum(axis=0)])
+        n_present = np.concatenate([levels.sum(level_counts - 1), n_present])
         return cls(n_present, shares, means, variances)
 
 
@@ -119,20 +143,18 @@ class Smoothed:
     smoothing: float
 
 
-def smoothed(classes: Sequence[Statistics], smoothing: float) -> list[Smoothed]:
+def smoothed(classes: Sequence[Statistics], overall: Overall, smoothing: float) -> list[Smoothed]:
     """Add to each class what `smoothing` rows of an independence model would add on average.
 
     Those rows have the overall level shares, the class's own means, and the pooled variances.
     """
-    overall, result = Overall.of(classes), []
+    result = []
     for statistics, means in zip(classes, overall.class_means, strict=True):
         centred = statistics.about(means)
         if smoothing:
-            pseudo_counts = smoothing * overall.shares
-            centred = replace(
-                centred,
-                counts=centred.counts + np.outer(pseudo_counts, overall.shares),
-                squares=centred.squares + np.outer(pseudo_counts, overall.variances),
-            )
+            pseudo_counts = smoothing * overall.shares[:, None]
+            centred = replace(centred, counts=centred.counts.copy())
+            _add_product(centred.counts, pseudo_counts, overall.shares[:, None])
+            _add_product(centred.squares, pseudo_counts, overall.variances[:, None])
         result.append(Smoothed(centred, statistics.counts[0], smoothing))
     return result

@@ -1,13 +1,14 @@
 """Statistics that grow chunk by chunk, while new classes, levels and gaps turn up."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from pyrtree.arrays import Bools, Floats, Ints, divide
 from pyrtree.cg.layout import Layout
-from pyrtree.cg.statistics import Statistics
+from pyrtree.cg.statistics import Overall, Statistics
 from pyrtree.inputs.columns import Columns
 from pyrtree.inputs.table import Table
 
@@ -33,6 +34,10 @@ class Stream:
     def layout(self) -> Layout:
         return self.classes[0].layout
 
+    @cached_property
+    def overall(self) -> Overall:
+        return Overall.of(self.classes)
+
     def widened(self, columns: Columns, old_class: Ints) -> "Stream":
         """A copy with room for more. `old_class` gives each class's old position, or -1."""
         layout = _checked_layout(columns, self.is_incomplete, len(old_class))
@@ -54,11 +59,11 @@ class Stream:
                 stream = replace(stream, is_incomplete=is_incomplete)
                 stream = stream.widened(self.columns, np.arange(len(self.classes)))
             by_node = stream.layout.node_values(values)
-            for code in np.unique(codes[rows]):
+            for code in np.flatnonzero(np.bincount(codes[rows])):
                 members = np.flatnonzero(codes[rows] == code)
                 own_weights = None if weights is None else weights[rows][members]
                 stream.classes[code].add(by_node.take(members, axis=1), own_weights)
-        return stream
+        return replace(stream)  # without what was cached before
 
 
 def _checked_layout(columns: Columns, is_incomplete: Bools, n_classes: int) -> Layout:

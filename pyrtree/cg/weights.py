@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyrtree.arrays import Floats, divide, membership
+from pyrtree.arrays import Floats, divide
 from pyrtree.cg.statistics import Smoothed, Statistics, about_mean
 
 _NO_GAIN = 1e-14  # of n log n; what round-off makes of a likelihood ratio of 0
@@ -16,18 +16,28 @@ class PairStatistics:
     """Nodes × nodes. Without smoothing, a pair that fits with no residual has an infinite ratio."""
 
     ratio: Floats  # twice the log likelihood ratio against independence
-    freedom: Floats
+    contrasts: Floats  # by node: the levels less one, or 1
+    mixed_factor: int  # 2 if a mixed edge gives each level a variance, besides a mean
+    n_discrete: int
     penalty: float  # for each degree of freedom
 
-    @property
-    def weights(self) -> Floats:
-        return self.ratio - self.penalty * self.freedom
+    def freedom(self, out: Floats | None = None) -> Floats:
+        freedom = np.outer(self.contrasts, self.contrasts, out)
+        freedom[: self.n_discrete, self.n_discrete :] *= self.mixed_factor
+        freedom[self.n_discrete :, : self.n_discrete] *= self.mixed_factor
+        return freedom
+
+    def weights(self, out: Floats | None = None) -> Floats:
+        weights = self.freedom(out)
+        weights *= -self.penalty
+        weights += self.ratio
+        return weights
 
 
 def pair_statistics(smoothed: Smoothed, criterion: str | None, homogeneous: bool) -> PairStatistics:
     statistics, layout = smoothed.statistics, smoothed.statistics.layout
     discrete, continuous = slice(layout.n_discrete), slice(layout.n_discrete, None)
-    by_node = membership(layout.levels.spread(np.arange(layout.n_discrete)), layout.n_discrete)
+    by_node = layout.level_sums
     ratio = np.empty((layout.n_nodes, layout.n_nodes))
     ratio[discrete, discrete] = _discrete_pairs(statistics, by_node)
     with np.errstate(divide="ignore"):
@@ -39,16 +49,13 @@ def pair_statistics(smoothed: Smoothed, criterion: str | None, homogeneous: bool
 
     n_seen = by_node @ (smoothed.real_counts[: layout.n_levels] > 0)
     contrasts = np.concatenate([np.maximum(n_seen - 1, 1), np.ones(len(layout.presence))])
-    freedom = np.outer(contrasts, contrasts)
-    if not homogeneous:  # a variance for each level, besides a mean
-        freedom[discrete, continuous] *= 2
-        freedom[continuous, discrete] *= 2
     penalty = {None: 0, "aic": 2, "bic": np.log(max(smoothed.real_counts[0], 1))}[criterion]
-    return PairStatistics(ratio, freedom, float(penalty))
+    return PairStatistics(ratio, contrasts, 1 if homogeneous else 2, layout.n_discrete, penalty)
 
 
 def _n_log_n(counts: Floats) -> Floats:
-    return counts * np.log(np.maximum(counts, np.finfo(float).tiny))
+    terms = counts + np.finfo(float).tiny
+    return np.multiply(counts, np.log(terms, out=terms), out=terms)
 
 
 def _discrete_pairs(statistics: Statistics, by_node: Floats) -> Floats:
@@ -65,7 +72,7 @@ def _mixed_pairs(statistics: Statistics, by_node: Floats, homogeneous: bool) -> 
     """n log s² − Σ n_a log s_a², where the s_a² are pooled if homogeneous."""
     layout, levels = statistics.layout, slice(statistics.layout.n_levels)
     cells = (
-        statistics.counts[levels].take(layout.presence, axis=1),
+        statistics.counts[levels].take(layout.distinct_presence, axis=1),
         statistics.sums[levels],
         statistics.squares[levels],
     )
@@ -73,19 +80,24 @@ def _mixed_pairs(statistics: Statistics, by_node: Floats, homogeneous: bool) -> 
     overall, within = about_mean(n, total, squares), about_mean(*cells)
     if homogeneous:
         return -n * np.log(np.where(overall > 0, divide(by_node @ within, overall), 1))
-    variances = divide(overall, n).repeat(layout.levels.sizes, axis=0)
-    expected = cells[0] * variances
-    return -(by_node @ (cells[0] * np.log(np.where(expected > 0, divide(within, expected), 1))))
+    expected = divide(overall, n).repeat(layout.levels.sizes, axis=0)
+    expected *= cells[0]
+    is_empty = expected == 0
+    within[is_empty] = expected[is_empty] = 1
+    terms = np.divide(within, expected, out=within)
+    return -(by_node @ np.multiply(cells[0], np.log(terms, out=terms), out=terms))
 
 
 def _continuous_pairs(statistics: Statistics) -> Floats:
     """−n log(1 − r²)."""
-    # On complete data every pair has the same rows, so one line of sums serves them all.
-    layout = statistics.layout
-    presence = layout.presence if layout.is_incomplete.any() else layout.presence[:1]
+    presence = statistics.layout.distinct_presence
     n, sums = statistics.counts[presence][:, presence], statistics.sums[presence]
     spread = np.sqrt(about_mean(n, sums, statistics.squares[presence]))
-    correlation = divide(statistics.products - divide(sums, n) * sums.T, spread * spread.T)
-    explained = np.square(correlation + correlation.T) / 4
+    scale = divide(spread > 0, spread)
+    correlation = statistics.products - divide(sums, n) * sums.T
+    correlation *= scale
+    correlation *= scale.T
+    explained = correlation * correlation.T  # exactly symmetric
     explained[explained > 1 - _COLLINEAR] = 1
-    return -n * np.log1p(-explained)
+    ratio = np.log1p(np.negative(explained, out=explained), out=explained)
+    return np.multiply(-n, ratio, out=ratio)

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from pyrtree.arrays import Floats, Ints
 from pyrtree.inputs.columns import Columns
 from pyrtree.inputs.factors import has_text, in_order
-from pyrtree.inputs.table import Table
+from pyrtree.inputs.table import Coded, Table
 from pyrtree.messages import listed
 
 _FIRST_LOOK = 64  # rows; enough to rule out nearly every continuous column
@@ -41,7 +40,10 @@ class DiscreteColumns:
     def updated(self, table: Table) -> "DiscreteColumns":
         """What these columns would be, had this chunk been part of the first."""
         old = self.columns
-        table = Table(table.cells.take(old.locate(table.header), axis=1), old.header)
+        cells = table.cells.take(old.locate(table.header), axis=1)
+        if not isinstance(cells, np.ndarray):
+            cells = cells.set_axis(old.header.keys, axis=1)
+        table = Table(cells, old.header)
         factors = old.levels.keys() - self.guessed
         found = Columns.learn(table, old.used, old.model_name, True, factors).levels
         found = {index: levels for index, levels in found.items() if levels or index in factors}
@@ -58,8 +60,8 @@ class DiscreteColumns:
                 "kind of value that it held in earlier chunks. Give it one dtype in every chunk."
             )
         levels, column = {*(old or ()), *new}, table.column(index)
-        if isinstance(column, pd.Categorical) and levels <= set(column.categories):
-            return tuple(level for level in column.categories.tolist() if level in levels)
+        if isinstance(column, Coded) and levels <= set(column.values):
+            return tuple(level for level in column.values if level in levels)
         return old if old and len(old) == len(levels) else tuple(in_order(levels))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyrtree.arrays import Floats
+from pyrtree.inputs.table import Coded
 from pyrtree.messages import listed
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
@@ -30,12 +31,13 @@ def has_text(levels: Iterable[Any]) -> bool:
 
 def find_levels(column: Any, name: Any, is_declared: bool) -> tuple[Any, ...] | None:
     """The levels that occur in a categorical, text, boolean or declared column; else None."""
+    if isinstance(column, Coded):
+        counts = np.bincount(column.codes.astype(np.intp) + 1, minlength=len(column.values) + 1)
+        return tuple(compress(column.values, counts[1:]))
     if pd.api.types.is_any_real_numeric_dtype(column.dtype) and not is_declared:
         return None
-    found, values = _factorize(column)
-    if isinstance(column, pd.Categorical):
-        occurs = np.bincount(found + 1, minlength=len(values) + 1)[1:] > 0
-        return tuple(compress(values, occurs))
+    coded = _coded(column)
+    values = coded.values
     kind = pd.api.types.infer_dtype(values)
     if kind == "boolean":
         return (False, True)
@@ -45,35 +47,36 @@ def find_levels(column: Any, name: Any, is_declared: bool) -> tuple[Any, ...] | 
         return None
     if kind != "string":
         raise _unreadable(values, name)
-    _refuse_false_factor(values, int((found >= 0).sum()), name)
+    _refuse_false_factor(values, int((coded.codes >= 0).sum()), name)
     return tuple(sorted(values))
 
 
 def level_codes(column: Any, levels: Sequence[Any]) -> tuple[Floats, list[Any]]:
     """Each row's position in `levels`, NaN if it has none; and the values that are no level."""
-    found, values = _factorize(column)
-    position = {level: code for code, level in enumerate(levels)}
-    codes = np.array([*(position.get(value, np.nan) for value in values), np.nan]).take(found)
-    if all(value in position for value in values):
+    coded, position = _coded(column), {level: code for code, level in enumerate(levels)}
+    known = [position.get(value) for value in coded.values]
+    codes = np.array([*known, None], dtype=float).take(coded.codes)
+    if None not in known:
         return codes, []
-    return codes, [values[i] for i in np.unique(found[np.isnan(codes)]) if i >= 0]
+    return codes, [coded.values[i] for i in np.unique(coded.codes[np.isnan(codes)]) if i >= 0]
 
 
-def _factorize(column: Any) -> tuple[Any, list[Any]]:
-    """Each row's position in a list of distinct values; -1 if it is missing."""
-    if isinstance(column, pd.Categorical):
-        return column.codes.astype(np.intp), column.categories.tolist()
+def _coded(column: Any) -> Coded:
+    if isinstance(column, Coded):
+        return column
     try:
-        found, values = pd.factorize(column)
+        codes, values = pd.factorize(column)
     except TypeError:  # lists and dicts cannot be told apart, and are no levels
-        return np.arange(len(column)), list(column)
-    return found, pd.Index(values, dtype=object, tupleize_cols=False).tolist()
+        return Coded(np.arange(len(column)), list(column))
+    return Coded(codes, pd.Index(values, dtype=object, tupleize_cols=False).tolist())
 
 
 def numbers(column: Any, name: Any) -> Floats:
     """A column that has to be numeric, as doubles with NaN for what is missing."""
+    if isinstance(column, Coded):
+        column = np.array([*column.values, None], dtype=object)[column.codes]
     if not pd.api.types.is_any_real_numeric_dtype(column.dtype):
-        column = column.astype(object)
+        column = np.asarray(column, dtype=object)
         present = column[~pd.isna(column)]
         if len(present) and pd.api.types.infer_dtype(present) not in {*_NUMBERS, "boolean"}:
             raise ValueError(

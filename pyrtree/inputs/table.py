@@ -1,6 +1,6 @@
 """Whatever the user passes as X, as either a numeric array or a pandas frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -34,11 +34,23 @@ class Header:
 
 
 @dataclass(frozen=True)
+class Coded:
+    """A column as each row's position in a list of values; -1 where it is missing."""
+
+    codes: Any
+    values: list[Any]
+
+    def __getitem__(self, rows: slice) -> "Coded":
+        return Coded(self.codes[rows], self.values)
+
+
+@dataclass(frozen=True)
 class Table:
     """Rows and columns whose values have not been read yet."""
 
     cells: Any
     header: Header
+    _columns: dict[int, Any] = field(default_factory=dict)  # pandas is slow to hand one out
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -52,16 +64,24 @@ class Table:
         return np.array([isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes])
 
     def rows(self, rows: slice | Ints) -> "Table":
-        return Table(getattr(self.cells, "iloc", self.cells)[rows], self.header)
+        part = Table(getattr(self.cells, "iloc", self.cells)[rows], self.header)
+        vars(part)["is_plain"] = self.is_plain
+        return part
 
     def column(self, position: int | np.intp) -> Any:
-        """A NumPy or pandas array."""
+        """A NumPy or pandas array, or `Coded` for a categorical."""
         if isinstance(self.cells, np.ndarray):
             return self.cells[:, position]
-        array = self.cells[self.cells.columns[position]].array
-        if isinstance(array.dtype, pd.ArrowDtype) and hasattr(array.dtype.pyarrow_dtype, "ordered"):
-            return array.__arrow_array__().to_pandas().array  # Arrow's kind of categorical
-        return array
+        if position not in self._columns:
+            array = self.cells[
+                position if self.header.labels is None else self.header.names[position]
+            ].array
+            if hasattr(getattr(array.dtype, "pyarrow_dtype", None), "ordered"):
+                array = array.__arrow_array__().to_pandas().array  # Arrow's kind of categorical
+            if isinstance(array, pd.Categorical):
+                array = Coded(array.codes, array.categories.tolist())
+            self._columns[int(position)] = array
+        return self._columns[int(position)]
 
     def numbers(self, rows: slice, positions: Ints) -> Floats:
         """Some rows of some plain columns, without a copy if it can be."""

@@ -7,7 +7,6 @@ from pyrtree.cg.classifier import CGTreeClassifier
 from pyrtree.cg.density import Density
 from pyrtree.cg.frames import factor_frame
 from pyrtree.cg.model import Model
-from pyrtree.cg.statistics import smoothed
 from pyrtree.r.checks.check import TOLERANCE, Case, Check, tolerance_for
 from pyrtree.r.errors import RUnavailableError
 from pyrtree.r.quantities import Quantity
@@ -68,7 +67,7 @@ def check_cg(estimator: CGTreeClassifier, case: Case) -> Check:
 def _factors(estimator: CGTreeClassifier, case: Case, tolerance: float) -> list[Quantity]:
     model = estimator._model
     if model.graphs.settings.smoothing:
-        pairs = zip(smoothed(model.graphs.statistics(), 0), model.densities, strict=True)
+        pairs = zip(model.graphs.smoothed(0), model.densities, strict=True)
         densities = [Density.estimate(statistics, each.parent) for statistics, each in pairs]
         factors = factor_frame(model, estimator.classes_, densities)
     else:
@@ -95,7 +94,9 @@ def _edges(model: Model, nodes: Ints, tolerance: float) -> list[Quantity]:
     by_class: list[Floats] = []
     for statistics, density in zip(model.graphs.smoothed(), model.densities, strict=True):
         children = nodes[density.parent[nodes] > 0]
-        by_class.append(model.graphs.pairs(statistics).weights[density.parent[children], children])
+        by_class.append(
+            model.graphs.pairs(statistics).weights()[density.parent[children], children]
+        )
     n_rows = sum(each.n for each in model.graphs.stream.classes)  # a weight is a sum over rows
     numbers = {
         "edge_weights": np.concatenate(by_class),
