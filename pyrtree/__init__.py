@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pyrtree.r.compare import compare_with_r
     from pyrtree.r.errors import RUnavailableError
     from pyrtree.r.report import Report
+    from pyrtree.trees.cart.classifier import CARTClassifier
     from pyrtree.trees.classifiers import GroupTreeClassifier, TLDAClassifier, TPLDAClassifier
     from pyrtree.trees.rules import Splitter
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 __all__ = [
     "LDA",
     "QDA",
+    "CARTClassifier",
     "CGTreeClassifier",
     "GroupTreeClassifier",
     "PenalizedLDA",
@@ -47,6 +49,7 @@ _HOMES = {
     "TPLDAClassifier": "trees.classifiers",
     "CGTreeClassifier": "cg.classifier",
     "Splitter": "trees.rules",
+    "CARTClassifier": "trees.cart.classifier",
     "export_text": "display.text",
     "compare_with_r": "r.compare",
     "Report": "r.report",

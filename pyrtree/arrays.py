@@ -1,6 +1,7 @@
 """Array types, and the few batching idioms that every model family uses."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -77,6 +78,21 @@ class Segments:
         """Repeat each segment's value over the segment."""
         return values.repeat(self.sizes, axis=-1)
 
+    @cached_property
+    def places(self) -> NDArray[np.int32]:
+        """Each entry's place in its segment, from 1."""
+        firsts = self.spread(self.starts.astype(np.int32))
+        return np.arange(1, len(firsts) + 1, dtype=np.int32) - firsts
+
+    def stacks(self) -> Iterator[tuple[Ints, Ints, Bools]]:
+        """Segments of like size: which ones, their positions padded alike, and which are real."""
+        size_class = np.ceil(np.log2(self.sizes))
+        for members in (np.flatnonzero(size_class == k) for k in np.unique(size_class)):
+            sizes = self.sizes[members, None]
+            offsets = np.arange(sizes.max())
+            is_real = offsets < sizes
+            yield members, self.starts[members, None] + offsets * is_real, is_real
+
     def tiled(self, times: int) -> "Segments":
         """The segments of `times` such arrays laid end to end."""
         return Segments(np.tile(self.sizes, times))
@@ -85,3 +101,9 @@ class Segments:
 def ranges(starts: Ints, sizes: Ints) -> Ints:
     """``range(start, start + size)`` for each pair, laid end to end."""
     return np.arange(sizes.sum()) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)
+
+
+def first_of_each(group: Ints, values: Floats) -> Ints:
+    """The position of each group's first smallest value. NaN comes last."""
+    order = np.lexsort((values, group))
+    return order[np.diff(group[order], prepend=-1) > 0]

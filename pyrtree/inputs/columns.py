@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from pyrtree.arrays import Floats, Ints
 from pyrtree.inputs.factors import find_levels, level_codes, numbers
-from pyrtree.inputs.table import Header, Table
+from pyrtree.inputs.table import Coded, Header, Table
 from pyrtree.messages import listed, warn
 
 _LARGEST = 1e150  # squares of anything larger overflow
@@ -25,6 +25,8 @@ class Columns:
     levels: dict[int, tuple[Any, ...]]  # for each factor, by its index in `used`
     model_name: str
     allow_missing: bool
+    allow_infinite: bool = False
+    ordered: frozenset[int] = frozenset()  # the factors whose levels are in order, if that matters
 
     @classmethod
     def learn(
@@ -34,14 +36,23 @@ class Columns:
         model_name: str,
         allow_missing: bool,
         declared: Collection[int] = (),
+        as_in_rpart: bool = False,
     ) -> "Columns":
-        """The `declared` columns are factors, whatever they hold."""
-        levels = {}
+        """The `declared` columns are factors, whatever they hold.
+
+        rpart keeps levels that do not occur, takes booleans as ordered, and accepts infinities.
+        """
+        levels, ordered = {}, set()
         for index in sorted({*declared, *np.flatnonzero(~table.is_plain[used]).tolist()}):
             column, name = table.column(used[index]), table.header.names[used[index]]
             if (found := find_levels(column, name, index in declared)) is not None:
                 levels[index] = found
-        return cls(table.header, used, levels, model_name, allow_missing)
+                is_coded = isinstance(column, Coded)
+                if as_in_rpart and is_coded:
+                    levels[index] = tuple(column.values)
+                if as_in_rpart and (column.is_ordered if is_coded else found == (False, True)):
+                    ordered.add(index)
+        return cls(table.header, used, levels, model_name, allow_missing, as_in_rpart, frozenset(ordered))
 
     def name(self, index: int | np.intp) -> Any:
         return self.header.names[self.used[index]]
@@ -51,15 +62,16 @@ class Columns:
         levels = {
             i: self.levels[old] for i, old in enumerate(indices.tolist()) if old in self.levels
         }
-        return replace(self, used=self.used[indices], levels=levels)
+        ordered = frozenset(i for i in levels if indices[i] in self.ordered)
+        return replace(self, used=self.used[indices], levels=levels, ordered=ordered)
 
-    def encode(self, table: Table) -> Floats:
+    def encode(self, table: Table, order: Literal["C", "K"] = "C") -> Floats:
         """Rows × used columns: numbers as they are, a factor as its level codes, NaN if missing.
 
         The result may be the user's own array, so it must not be written to.
         """
         ((_, values),) = self.encode_chunks(table, len(table))
-        return np.ascontiguousarray(values)
+        return np.asarray(values, order=order)
 
     def encode_chunks(self, table: Table, n_rows: int) -> Iterator[tuple[slice, Floats]]:
         """The same, `n_rows` rows at a time, and in whichever memory order is quickest."""
@@ -129,6 +141,8 @@ class Columns:
         return f"X has levels that the training rows did not: {'; '.join(places)}{others}."
 
     def _check_finite(self, values: Floats) -> None:
+        if self.allow_infinite:
+            return
         entries = values.ravel("K")
         with np.errstate(all="ignore"):
             if entries @ entries < _LARGEST**2:  # one fast pass clears ordinary data

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool, is_list_like
 
-from pyrtree.arrays import Ints
+from pyrtree.arrays import Floats, Ints
 from pyrtree.inputs.table import Header
 from pyrtree.messages import listed
 
@@ -98,6 +98,19 @@ def read_pairs(pairs: Any, header: Header, name: str) -> Ints:
         raise ValueError(f"{name} must be a list of pairs of columns, such as [('a', 'b')].")
     columns = [column for pair in pairs for column in pair]
     return np.array(_locator(header, columns)(columns, name), dtype=np.intp).reshape(-1, 2)
+
+
+def read_costs(costs: Any, header: Header) -> Floats:
+    """One positive number for each column, from None, a list, or a mapping that defaults to 1."""
+    values = np.ones(header.n_columns)
+    if isinstance(costs, Mapping | pd.Series):
+        by_column = dict(costs)
+        values[_locator(header, by_column)(list(by_column), "costs")] = list(by_column.values())
+    elif costs is not None:
+        values = np.asarray(costs, dtype=float)
+    if values.shape != (header.n_columns,) or not (np.isfinite(values) & (values > 0)).all():
+        raise ValueError(f"costs needs a positive number for each of {header.n_columns} columns.")
+    return values
 
 
 def _as_list(columns: Any, header: Header) -> list[Any]:

@@ -1,5 +1,6 @@
 """Class labels of any type, and numbers given per class."""
 
+import math
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -16,8 +17,8 @@ from pyrtree.messages import listed
 _MANY_CLASSES = 20
 
 
-def read_labels(y: Any, n_rows: int, name: str = "y") -> NDArray[Any]:
-    """One label for each row, none of them missing."""
+def read_labels(y: Any, n_rows: int, name: str = "y", complete: bool = True) -> NDArray[Any]:
+    """One label for each row. If `complete`, none may be missing."""
     if y is None:
         raise ValueError(f"The model requires {name} to be passed, but the target {name} is None.")
     labels = np.asarray(y)
@@ -36,11 +37,11 @@ def read_labels(y: Any, n_rows: int, name: str = "y") -> NDArray[Any]:
             f"{name} should be a 1d array with a label for each of the {n_rows} rows, "
             f"but it has shape {labels.shape}."
         )
-    if (missing := np.flatnonzero(pd.isna(labels))).size:
+    if (missing := np.flatnonzero(pd.isna(labels))).size and (complete or len(missing) == n_rows):
         raise ValueError(
             f"{name} has missing labels (NaN) at position {listed(missing)}. Drop those rows."
         )
-    if labels.dtype == object:
+    if labels.dtype == object and not missing.size:
         kind = pd.api.types.infer_dtype(labels)
         if kind in ("integer", "floating", "boolean"):
             return np.array(labels.tolist())  # scikit-learn's metrics refuse numbers as objects
@@ -48,7 +49,11 @@ def read_labels(y: Any, n_rows: int, name: str = "y") -> NDArray[Any]:
 
 
 def find_classes(labels: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
-    """The sorted classes, and each row's position among them."""
+    """The sorted classes, and each row's position among them; -1 if it has no label."""
+    if (is_missing := pd.isna(labels)).any():
+        codes = np.full(len(labels), -1)
+        classes, codes[~is_missing] = find_classes(read_labels(labels[~is_missing], sum(~is_missing)))
+        return classes, codes
     if labels.dtype == object:
         classes = np.fromiter(in_order(pd.unique(labels)), dtype=object)
         codes = class_codes(labels, classes)
@@ -102,13 +107,32 @@ def read_priors(priors: Any, classes: NDArray[Any], declared: list[Any] | None) 
         if np.isnan(values).any():
             raise ValueError(f"priors has no value for class {listed(classes[np.isnan(values)])}.")
     else:
-        _refuse_ambiguous_order(classes.tolist(), declared)
+        _refuse_ambiguous_order(classes.tolist(), declared, "A list of priors", "a dict by class")
         values = np.asarray(priors, dtype=float)
     if values.shape != classes.shape:
         raise ValueError(f"priors needs one value for each class of {listed(classes)}.")
     if not ((values >= 0).all() and abs(values.sum() - 1) <= 5e-6):
         raise ValueError(f"priors must be non-negative and sum to 1, but are {values.tolist()}.")
-    return values / values.sum()
+    values = values / math.fsum(values)
+    values[values.argmax()] -= math.fsum([*values, -1]) * (math.fsum(values) != 1)  # rpart insists
+    return values
+
+
+def read_loss(loss: Any, classes: NDArray[Any], declared: list[Any] | None) -> Floats:
+    """Truth × prediction, from None, a frame labelled by class, or an array in class order."""
+    labels = classes.tolist()
+    if loss is None:
+        return 1 - np.eye(len(labels))
+    if isinstance(loss, pd.DataFrame):
+        loss = loss.reindex(index=labels, columns=labels)
+    else:
+        _refuse_ambiguous_order(labels, declared, "An unlabelled loss", "a data frame labelled by class")
+    matrix = np.asarray(loss, dtype=float)
+    if matrix.shape != (len(labels),) * 2 or not np.isfinite(matrix).all():
+        raise ValueError(f"loss needs a row and a column of numbers for each of {listed(labels)}.")
+    if (matrix < 0).any() or matrix.diagonal().any() or not matrix.any(axis=1).all():
+        raise ValueError("loss must be non-negative, 0 on its diagonal, and not 0 in a whole row.")
+    return matrix
 
 
 def read_class_weights(class_weight: Any, classes: NDArray[Any], codes: Ints) -> Floats:
@@ -135,11 +159,11 @@ def _by_class(given: Any, classes: NDArray[Any], name: str, default: float) -> F
     return np.array([by_label.get(label, default) for label in labels], dtype=float)
 
 
-def _refuse_ambiguous_order(labels: list[Any], declared: list[Any] | None) -> None:
+def _refuse_ambiguous_order(labels: list[Any], declared: list[Any] | None, what: str, remedy: str) -> None:
     """R would read a list in the order of the factor's levels, scikit-learn in sorted order."""
     in_use = [level for level in declared or labels if level in labels]
     if in_use != [label for label in labels if label in in_use]:
         raise ValueError(
-            f"A list of priors is ambiguous: y declares its levels as {listed(in_use)}, "
-            f"and they sort as {listed(labels)}. Give a dict from class to prior."
+            f"{what} is ambiguous: y declares its levels as {listed(in_use)}, "
+            f"and they sort as {listed(labels)}. Give {remedy}."
         )

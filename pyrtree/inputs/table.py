@@ -39,9 +39,10 @@ class Coded:
 
     codes: Any
     values: list[Any]
+    is_ordered: bool = False
 
     def __getitem__(self, rows: slice) -> "Coded":
-        return Coded(self.codes[rows], self.values)
+        return Coded(self.codes[rows], self.values, self.is_ordered)
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Table:
             if hasattr(getattr(array.dtype, "pyarrow_dtype", None), "ordered"):
                 array = array.__arrow_array__().to_pandas().array  # Arrow's kind of categorical
             if isinstance(array, pd.Categorical):
-                array = Coded(array.codes, array.categories.tolist())
+                array = Coded(array.codes, array.categories.tolist(), bool(array.ordered))
             self._columns[int(position)] = array
         return self._columns[int(position)]
 

@@ -16,10 +16,12 @@ from pyrtree.r.checks.check import Case, Check
 from pyrtree.r.checks.grouped_tree import check_grouped_tree
 from pyrtree.r.checks.mass import check_lda, check_qda
 from pyrtree.r.checks.penalized_lda import check_penalized_lda
+from pyrtree.r.checks.rpart import check_cart
 from pyrtree.r.errors import RUnavailableError
 from pyrtree.r.process import Answer, R
-from pyrtree.r.quantities import DIFFERS, INCONCLUSIVE
+from pyrtree.r.quantities import DIFFERS, INCONCLUSIVE, UNSTABLE, Finding
 from pyrtree.r.report import Report, Status
+from pyrtree.trees.cart.classifier import CARTClassifier
 from pyrtree.trees.estimator import BaseGroupTree
 
 _CHECKS: dict[type, Any] = {
@@ -28,6 +30,7 @@ _CHECKS: dict[type, Any] = {
     PenalizedDiscriminant: check_penalized_lda,
     BaseGroupTree: check_grouped_tree,
     CGTreeClassifier: check_cg,
+    CARTClassifier: check_cart,
 }
 
 
@@ -81,26 +84,40 @@ def compare_with_r(
     try:
         check = prepare(estimator, case)
         answer = R.call(check.code, check.entry, check.arguments, check.packages, timeout)
+        findings = _findings(check, answer, timeout)
     except RUnavailableError as error:
         if require_r or os.environ.get("PYRTREE_REQUIRE_R", "").lower() not in ("", "0", "false"):
             raise
         return Report(name, "skipped", str(error))
-    report = _judge(name, check, answer)
+    report = _judge(name, check, answer, findings)
     if was_fitted and report.status == "failed":
         hint = "Are X and y the rows that the model was fitted on, in the same order?"
         return replace(report, reason=f"{report.reason} {hint}")
     return report
 
 
-def _judge(name: str, check: Check, answer: Answer) -> Report:
+def _findings(check: Check, answer: Answer, timeout: float | None) -> list[Finding]:
+    findings = [quantity.compare(answer.values[quantity.name]) for quantity in check.quantities]
+    if check.self_test and any(finding.verdict == DIFFERS for finding in findings):
+        retest = R.call(check.code, check.self_test, check.arguments, check.packages, timeout)
+        for index, finding in enumerate(findings):
+            if finding.verdict == DIFFERS and finding.quantity in retest.values["unstable"]:
+                findings[index] = replace(finding, verdict=UNSTABLE)
+    return findings
+
+
+def _judge(name: str, check: Check, answer: Answer, findings: list[Finding]) -> Report:
     # A quantity with no entries, such as the scores of a tree with no split, proves nothing.
-    compared = [(q, q.compare(answer.values[q.name])) for q in check.quantities]
-    compared = [(q, f) for q, f in compared if f.compared or f.not_compared or f.verdict == DIFFERS]
+    compared = [
+        (quantity, finding)
+        for quantity, finding in zip(check.quantities, findings, strict=True)
+        if finding.compared or finding.not_compared or finding.verdict == DIFFERS
+    ]
     differing = [f.quantity for _, f in compared if f.verdict == DIFFERS]
     doubtful = [
         f.quantity
         for q, f in compared
-        if f.verdict == INCONCLUSIVE or (q.decides_predictions and f.not_compared)
+        if f.verdict in (INCONCLUSIVE, UNSTABLE) or (q.decides_predictions and f.not_compared)
     ]
 
     status: Status

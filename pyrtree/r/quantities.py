@@ -10,6 +10,7 @@ from pyrtree.arrays import Floats
 
 AGREES, DIFFERS, NOT_CHECKED = "agrees", "differs", "not checked"
 INCONCLUSIVE = "inconclusive"  # too far off to agree, but the data's own round-off could do that
+UNSTABLE = "unstable in R"  # it differs, but so does R from itself when the rows are shuffled
 LOOSEST = 1e-6  # however ill-conditioned the data, a larger difference is never agreement
 
 

@@ -6,16 +6,16 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from pyrtree.arrays import Floats, Ints, Segments
-from pyrtree.base import Classifier
 from pyrtree.inputs.folds import read_splits
 from pyrtree.inputs.groups import read_groups
 from pyrtree.inputs.labels import read_class_weights
 from pyrtree.inputs.table import Table
 from pyrtree.trees import rules
+from pyrtree.trees.base import TreeClassifier
 from pyrtree.trees.grouped import GroupTree
 from pyrtree.trees.growth import Grower
 from pyrtree.trees.impurity import Impurity
@@ -30,7 +30,7 @@ _SIZE_PENALTIES: dict[str | None, Callable[[Floats], Floats]] = {
 }
 
 
-class BaseGroupTree(Classifier):
+class BaseGroupTree(TreeClassifier):
     """A tree on groups of columns. A subclass names the split rule and sets the defaults."""
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -45,6 +45,7 @@ class BaseGroupTree(Classifier):
         "class_weight": [dict, StrOptions({"balanced"}), None],
         "random_state": ["random_state"],
     }
+    tree_: GroupTree
     groups: Any
     splitter: str | rules.Splitter
     alpha: float | None
@@ -77,11 +78,6 @@ class BaseGroupTree(Classifier):
     def _store(self, arguments: dict[str, Any]) -> None:
         """scikit-learn reads the parameters off each signature; this saves repeating the list."""
         self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
     def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
         """Grow the maximal tree; prune it on the validation set, or else by cross-validation."""
@@ -138,27 +134,18 @@ class BaseGroupTree(Classifier):
         """The order in which the nodes deal their rows into folds, to tune the penalty."""
         return np.random.default_rng(self._fold_seed).permutation(self.n_samples_fit_)
 
-    def apply(self, X: Any) -> Ints:
-        """The number of the leaf that each row ends in."""
+    def _end_nodes(self, X: Any) -> Ints:
         matrix = self._matrix(X)
         return self.tree_.apply(matrix)
 
-    def predict_proba(self, X: Any) -> Floats:
-        """The class shares of the training rows in each row's leaf, rows × `classes_`."""
-        leaves = self.apply(X)
-        return self.tree_.shape.probabilities.take(leaves, axis=0)
+    def apply(self, X: Any) -> Ints:
+        """The number of the leaf that each row ends in."""
+        return self._end_nodes(X)
 
     @property
     def _fitted_tree(self) -> GroupTree:
         self._check_fitted()
         return self.tree_
-
-    def get_depth(self) -> int:
-        """The number of splits on the longest path; 0 for a tree that is only a root."""
-        return len(self._fitted_tree.shape.levels) - 1
-
-    def get_n_leaves(self) -> int:
-        return (len(self._fitted_tree.shape) + 1) // 2
 
     @property
     def group_importances_(self) -> pd.Series:

@@ -74,7 +74,7 @@ class GroupTree:
         return scores
 
     def apply(self, X: Floats) -> Ints:
-        return self.shape.descend(len(X), lambda rows, nodes: self.scores(X, rows, nodes) > CUT)
+        return self.shape.descend(len(X), lambda *at: (self.scores(X, *at) > CUT).view(np.int8))
 
     def pruned(self, keeps_split: Bools) -> "GroupTree":
         shape, kept = self.shape.subtree(keeps_split)

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pyrtree.arrays import Bools, Floats, Ints
+from pyrtree.arrays import Bools, Floats
 from pyrtree.trees.structure import Tree
 
-Trial: TypeAlias = tuple[Tree, Ints]  # a tree, and the held-out rows in its nodes, by class
+Trial: TypeAlias = tuple[Tree, NDArray[Any]]  # a tree, and the held-out rows in its nodes, by class
 
 _DIGITS = 12  # of an error rate or a complexity; beyond them round-off would break ties
 
@@ -36,20 +36,19 @@ def choose_subtree(tree: Tree, method: str, trials: Sequence[Trial]) -> tuple[Bo
 
     mistakes, held_out_weight = np.zeros(len(values)), 0.0
     for trial, counts in trials:
-        errors = trial.errors(counts)
+        at_root, saved = trial.held_out_losses(counts, trial.losses)
         if trial is tree:
-            mistakes += errors[0] - _total_above(strength, trial.decrease(errors), own_thresholds)
+            mistakes += at_root - total_above(strength, saved, own_thresholds)
         else:
-            saved = _total_above(strength_of(trial), trial.decrease(errors), thresholds)
-            mistakes += errors[0] - saved
+            mistakes += at_root - total_above(strength_of(trial), saved, thresholds)
         held_out_weight += counts[0] @ trial.class_weights
     error = np.round(mistakes / held_out_weight, _DIGITS) + 0.0
-    n_leaves = 1 + _total_above(strength, np.ones(len(tree)), own_thresholds).astype(int)
+    n_leaves = 1 + total_above(strength, np.ones(len(tree)), own_thresholds).astype(int)
     path = pd.DataFrame({name: values, "n_leaves": n_leaves, "error": error})
     return strength > own_thresholds[error.argmin()], path
 
 
-def _total_above(strength: Floats, amounts: Floats, thresholds: Floats) -> Floats:
+def total_above(strength: Floats, amounts: Floats, thresholds: Floats) -> Floats:
     """For each threshold, the sum of the amounts of the splits that are stronger."""
     order = np.argsort(-strength)
     totals = np.concatenate([[0.0], amounts[order].cumsum()])
@@ -66,7 +65,7 @@ def complexity(tree: Tree) -> Floats:
     Splits fall in branches. Working upwards, a split takes in each branch below it that saves more
     error per split than its own branch so far: those cannot outlast it, and so share its fate.
     """
-    saved = tree.decrease(tree.errors(tree.counts)) / (tree.counts[0] @ tree.class_weights)
+    saved = tree.held_out_losses(tree.counts, tree.losses)[1] / (tree.counts[0] @ tree.class_weights)
     splits = np.flatnonzero(tree.is_split).tolist()
     rate = np.full(len(tree), -np.inf)
     below: dict[int, list[tuple[float, int]]] = {}  # a heap of (-error saved per split, splits)

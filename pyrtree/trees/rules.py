@@ -1,6 +1,5 @@
 """Split rules: each gives every group of every node in a batch a linear score."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -67,9 +66,9 @@ def lda(nodes: Nodes) -> Hyperplanes:
     difference = contrast.difference * inverse_sd
 
     solution = np.zeros_like(difference)
-    for _, columns, is_column in _alike_in_size(nodes.groups):
+    for _, columns, is_column in nodes.groups.stacks():
         values, means = nodes.values.take(columns, axis=1), own_mean.take(columns, axis=1)
-        for alike, rows, is_row in _alike_in_size(nodes.spans):
+        for alike, rows, is_row in nodes.spans.stacks():
             places = alike[:, None, None], columns
             residuals = values.take(rows, axis=0)
             residuals -= means.take(nodes.cell[rows], axis=0)
@@ -79,16 +78,6 @@ def lda(nodes: Nodes) -> Hyperplanes:
             solution[alike[:, None], columns[is_column]] = solved[:, is_column]
     coefficients = solution * inverse_sd
     return Hyperplanes(coefficients, _bayes_intercepts(coefficients, contrast, nodes.groups))
-
-
-def _alike_in_size(segments: Segments) -> Iterator[tuple[Ints, Ints, Bools]]:
-    """Stacks of segments: which ones, their positions padded to one length, and which are real."""
-    size_class = np.ceil(np.log2(segments.sizes))
-    for members in (np.flatnonzero(size_class == k) for k in np.unique(size_class)):
-        sizes = segments.sizes[members, None]
-        offsets = np.arange(sizes.max())
-        is_real = offsets < sizes
-        yield members, segments.starts[members, None] + offsets * is_real, is_real
 
 
 def _solve(residuals: Floats, difference: Floats) -> Floats:

@@ -1,13 +1,17 @@
 """The shape of a binary classification tree, whatever its splits are."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pyrtree.arrays import Bools, Floats, Ints, Segments
+from pyrtree.arrays import Bools, Floats, Ints, Segments, divide, row_blocks
 
+YES, NO, STAY = 1, 0, -1  # a row stays in a node whose split cannot place it
+Answers: TypeAlias = NDArray[np.int8]
 ROUND_OFF = 1e-12  # weighted class shares that are this close are equal
 
 
@@ -16,7 +20,7 @@ class Tree:
     """Nodes in breadth-first order. A split's "yes" child comes just before its "no" child."""
 
     is_split: Bools
-    counts: Ints  # nodes × classes: the training rows
+    counts: NDArray[Any]  # nodes × classes: the training rows, or their weights
     class_weights: Floats
 
     def __len__(self) -> int:
@@ -51,35 +55,59 @@ class Tree:
         weighted = self.counts * self.class_weights
         largest = weighted.max(axis=1, keepdims=True)
         weighted = np.where(weighted > (1 - ROUND_OFF) * largest, largest, weighted)
-        return weighted / weighted.sum(axis=1, keepdims=True)
+        return divide(weighted, weighted.sum(axis=1, keepdims=True))
 
-    @property
+    @cached_property
     def label(self) -> Ints:
         return self.probabilities.argmax(axis=1)
 
-    def descend(self, n_rows: int, says_yes: Callable[[Ints, Ints], Bools]) -> Ints:
-        """Each row's leaf. `says_yes(rows, nodes)` answers each row's current split."""
-        node = np.zeros(n_rows, dtype=np.intp)
-        rows = np.arange(n_rows)
-        while (rows := rows[self.is_split[node[rows]]]).size:
-            at = node[rows]
-            node[rows] = self.yes_child[at] + ~says_yes(rows, at)
-        return node
+    @property
+    def losses(self) -> Floats:
+        """Nodes × classes: what the node's label costs on a row of that class."""
+        return (np.arange(self.counts.shape[1]) != self.label[:, None]) * self.class_weights
 
-    def tally(self, leaves: Ints, codes: Ints) -> Ints:
-        """Nodes × classes: how many of the rows that end in these leaves pass each node."""
+    @cached_property
+    def preorder(self) -> Ints:
+        """The nodes depth first, "yes" before "no"."""
+        order, waiting = [], [0]
+        while waiting:
+            order.append(node := waiting.pop())
+            if self.is_split[node]:
+                waiting += [self.yes_child[node] + 1, self.yes_child[node]]
+        return np.array(order)
+
+    def descend(self, n_rows: int, answer: Callable[[Ints, Ints], Answers]) -> Ints:
+        """The node in which each row ends. `answer(rows, nodes)` asks each row's current split."""
+        ends = np.zeros(n_rows, dtype=np.intp)
+        for block in row_blocks((n_rows * self.is_split[0], 4)):
+            rows, nodes = np.arange(block.start, block.stop), ends[block].copy()
+            while rows.size:
+                answers = answer(rows, nodes)
+                children = self.yes_child.take(nodes) + (answers == NO)
+                goes_on = self.is_split.take(children)
+                if (stays := answers == STAY).any():
+                    children[stays], goes_on[stays] = nodes[stays], False
+                ends[rows] = nodes = children
+                if not goes_on.all():
+                    rows, nodes = rows.compress(goes_on), nodes.compress(goes_on)
+        return ends
+
+    def tally(self, ends: Ints, codes: Ints, weights: NDArray[Any] | None = None) -> NDArray[Any]:
+        """Nodes × classes: how many of the rows that end in these nodes pass each node."""
         n_classes = self.counts.shape[1]
-        counts = np.bincount(leaves * n_classes + codes, minlength=self.counts.size)
+        counts = np.bincount(ends * n_classes + codes, weights, self.counts.size)
         counts = counts.reshape(-1, n_classes)
         for depth in range(len(self.levels) - 1, 0, -1):
             level = self.levels[depth]
-            counts[self.parent[level][::2]] = counts[level][::2] + counts[level][1::2]
+            counts[self.parent[level][::2]] += counts[level][::2] + counts[level][1::2]
         return counts
 
-    def errors(self, counts: Ints) -> Floats:
-        """The weight of these rows (nodes × classes) that each node's label gets wrong."""
-        is_wrong = np.arange(counts.shape[1]) != self.label[:, None]
-        return (counts * is_wrong) @ self.class_weights
+    def held_out_losses(self, counts: NDArray[Any], losses: Floats) -> tuple[float, Floats]:
+        """The loss of these rows (nodes × classes) at the root, and how much each split saves."""
+        saved = np.zeros(len(self))
+        on_arrival = ((losses[self.parent] - losses) * counts).sum(axis=1)
+        saved[self.is_split] = on_arrival[1::2] + on_arrival[2::2]
+        return losses[0] @ counts[0], saved
 
     def decrease(self, per_node: Floats) -> Floats:
         """By how much each split lowers a quantity, from the node to its two children."""
@@ -87,7 +115,7 @@ class Tree:
         decrease[self.is_split] = per_node[self.is_split] - (per_node[1::2] + per_node[2::2])
         return decrease
 
-    def subtree(self, keeps_split: Bools) -> tuple["Tree", Ints]:
+    def subtree(self, keeps_split: Bools) -> tuple[Self, Ints]:
         """The tree of these splits, which include their ancestors; and its nodes' old numbers."""
         kept = np.flatnonzero(np.concatenate([[True], keeps_split[self.parent[1:]]]))
-        return Tree(keeps_split[kept], self.counts[kept], self.class_weights), kept
+        return replace(self, is_split=keeps_split[kept], counts=self.counts[kept]), kept

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pyrtree.arrays import Floats, Ints, divide
 from pyrtree.base import Classifier
 from pyrtree.discriminant.moments import Moments
 from pyrtree.discriminant.whitening import whitening
-from pyrtree.inputs.labels import class_codes
+from pyrtree.inputs.labels import class_codes, read_labels
 from pyrtree.r.quantities import Quantity
 
 TOLERANCE = 1e-10
@@ -33,7 +34,11 @@ class Case:
 
     @classmethod
     def of(cls, model: Classifier, X: Any, y: Any, X_test: Any) -> "Case":
-        return cls(X, y, X_test, *model._labelled(X, y), model._matrix(X_test))
+        matrix = model._matrix(X)
+        labels = read_labels(y, len(matrix), complete=False)
+        codes = np.full(len(labels), -1)  # for a row without a label
+        codes[~pd.isna(labels)] = class_codes(labels[~pd.isna(labels)], model.classes_)
+        return cls(X, y, X_test, matrix, codes, model._matrix(X_test))
 
     def arguments(self, columns: Ints | slice = slice(None)) -> dict[str, Any]:
         return {
@@ -57,6 +62,8 @@ class Check:
     quantities: list[Quantity]
     unchecked: list[str] = field(default_factory=list)
     shortfall: str | None = None  # why R cannot check the model's own predictions at all
+    # If R's own answer may hang on round-off: the function that lists what R cannot repeat.
+    self_test: str | None = None
 
     @property
     def code(self) -> str:

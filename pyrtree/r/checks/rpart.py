@@ -1,0 +1,118 @@
+"""CARTClassifier against rpart."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pyrtree.arrays import Floats
+from pyrtree.inputs.groups import read_costs
+from pyrtree.inputs.labels import read_loss
+from pyrtree.r.checks.check import TOLERANCE, Case, Check
+from pyrtree.r.quantities import Quantity
+from pyrtree.trees.cart.classifier import CARTClassifier
+from pyrtree.trees.cart.frames import all_rules, level_directions
+from pyrtree.trees.cart.rules import LEFT, RIGHT, STAY
+
+_DIRECTION_IN_R = {LEFT: 1, STAY: 2, RIGHT: 3}
+_CONTROLS_IN_R = {
+    "cp": "cp",
+    "min_samples_split": "minsplit",
+    "min_samples_leaf": "minbucket",
+    "max_depth": "maxdepth",
+    "max_competitors": "maxcompete",
+    "max_surrogates": "maxsurrogate",
+    "use_surrogates": "usesurrogate",
+    "surrogate_style": "surrogatestyle",
+}
+
+
+def check_cart(model: CARTClassifier, case: Case) -> Check:
+    table, (folds, unchecked) = model.cp_table_.to_numpy(), _folds(model, case)
+    quantities = [*_nodes(model), *_splits(model), _close("cp_table", table[:, :3])]
+    if folds is not None:
+        quantities.append(Quantity("held_out_errors", table[:, 3:], TOLERANCE, decides_predictions=False))
+    quantities += [_close("probabilities", model.predict_proba(case.X_test)), case.labels(model)]
+    if model.pruning:
+        unchecked.append("Where the tree was pruned: R cut its own tree at the same nodes.")
+
+    columns, tree = model._columns, model.tree_
+    parameters, declared = model.get_params(), model._declared_classes
+    arguments = {
+        **case.arguments(),
+        "y": np.where(case.codes < 0, np.nan, case.codes + 1),
+        "n_levels": np.array([len(columns.levels.get(j, ())) for j in columns.used]),
+        "is_ordered": np.isin(columns.used, list(columns.ordered)),
+        "weights": model._sample_weight,
+        "split": "gini" if model.criterion == "gini" else "information",
+        "prior": None if model.priors is None else model._read_priors(model.priors),
+        "loss": None if model.loss is None else read_loss(model.loss, model.classes_, declared),
+        "cost": read_costs(model.costs, columns.header),
+        "control": {r: parameters[name] for name, r in _CONTROLS_IN_R.items() if parameters[name] is not None},
+        "folds": folds,
+        "prune_at": model._pruned_at,
+        "keep": tree.number[tree.shape.is_split] if model.pruning else None,
+    }
+    check = Check("rpart.R", "reference_rpart", ["rpart"], arguments, quantities, unchecked)
+    return replace(check, self_test="unstable_quantities") if _order_matters(model, case) else check
+
+
+def _order_matters(model: CARTClassifier, case: Case) -> bool:
+    """Whether R adds fractions in an order that its unstable sort decides."""
+    weights = 1 if model._sample_weight is None else model._sample_weight
+    is_exact = (model.tree_.shape.objective.split_weights == 1).all() and not np.any(weights % 1)
+    numeric = np.delete(case.matrix, list(model._columns.levels.keys() - model._columns.ordered), 1)
+    has_ties = (np.diff(np.sort(numeric, axis=0), axis=0) == 0).any()
+    return bool(not is_exact and (has_ties or not np.isfinite(case.matrix[:, 0]).all()))
+
+
+def _close(name: str, ours: Any) -> Quantity:
+    return Quantity(name, ours, TOLERANCE, np.abs(np.asarray(ours)).clip(min=1))
+
+
+def _nodes(model: CARTClassifier) -> list[Quantity]:
+    nodes, shape = model.nodes(), model.tree_.shape
+    return [
+        Quantity("nodes", nodes.index),
+        Quantity("rows", nodes["n"]),
+        _close("class_weights", shape.counts[shape.preorder]),
+        _close("risks", nodes["risk"]),
+        Quantity("node_labels", shape.label[shape.preorder] + 1),
+        _close("complexities", nodes["complexity"].dropna()),
+    ]
+
+
+def _splits(model: CARTClassifier) -> list[Quantity]:
+    (rules, roles), splits, directions = all_rules(model.tree_), model.splits(), []
+    for rule, low_goes_left in enumerate(rules.low_goes_left):
+        ways = level_directions(rules, rule, model._columns).tolist()
+        directions += [_DIRECTION_IN_R[way] for way in ways or [LEFT if low_goes_left else RIGHT]]
+    importances = model.variable_importances_.reindex(model._columns.header.keys, fill_value=0)
+    return [
+        Quantity("split_roles", 1 + (roles != "primary") + (roles == "surrogate")),
+        Quantity("split_columns", rules.variable + 1),
+        Quantity("split_counts", splits["count"]),
+        Quantity("cuts", splits["cut"].dropna()),
+        Quantity("directions", directions),
+        _close("improvements", splits["improve"].dropna()),
+        _close("agreements", splits[["agree", "adj"]].dropna()),
+        _close("importances", importances),
+    ]
+
+
+def _folds(model: CARTClassifier, case: Case) -> tuple[Floats | None, list[str]]:
+    """Each row's fold, if R can repeat the cross-validation; else why not."""
+    if model.cp_table_["xerror"].isna().all():
+        return None, []
+    folds = np.ones(len(case.codes))
+    for fold, (_, held_out) in enumerate(model.cv_splits_, start=1):
+        folds[held_out] = fold
+    held = np.sort(np.concatenate([[], *(held_out for _, held_out in model.cv_splits_)]))
+    if len(held) != model._unpruned.n_rows[0] or not all(
+        np.array_equal(np.sort(np.concatenate(split)), held) for split in model.cv_splits_
+    ):
+        return None, ["xerror and xstd: rpart can only hold out each row once, and train on the rest."]
+    can_strand = np.isnan(case.matrix).any() or model._columns.levels.keys() - model._columns.ordered
+    if model.use_surrogates < 2 and can_strand:
+        return None, ["xerror and xstd: R's are faulty for a row that stays in a node."]
+    return folds, []
