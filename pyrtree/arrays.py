@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -83,6 +84,13 @@ class Segments:
         """Each entry's place in its segment, from 1."""
         firsts = self.spread(self.starts.astype(np.int32))
         return np.arange(1, len(firsts) + 1, dtype=np.int32) - firsts
+
+    def batches(self, size: int) -> Iterator[slice]:
+        """Runs of segments that add up to about this size. A larger segment stands alone."""
+        is_first = np.diff(self.stops // size, prepend=-1) > 0
+        is_first[1:] |= self.sizes[:-1] > size
+        bounds = [*np.flatnonzero(is_first).tolist(), len(self)]
+        return (slice(*pair) for pair in pairwise(bounds))
 
     def stacks(self) -> Iterator[tuple[Ints, Ints, Bools]]:
         """Segments of like size: which ones, their positions padded alike, and which are real."""

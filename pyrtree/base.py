@@ -56,11 +56,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise
 
     @contextmanager
-    def _fitting(self, X: Any, y: Any, needs_every_label: bool = True) -> Iterator[tuple[Table, Ints]]:
+    def _fitting(
+        self, X: Any, y: Any, needs_every_label: bool = True
+    ) -> Iterator[tuple[Table, Ints]]:
         """Read the training data, as a table and class codes."""
         with self._all_or_nothing():
             table = read_table(X)
-            self.classes_, codes = find_classes(read_labels(y, len(table), complete=needs_every_label))
+            self.classes_, codes = find_classes(
+                read_labels(y, len(table), complete=needs_every_label)
+            )
             if len(self.classes_) < 2:
                 only = listed(self.classes_)
                 raise ValueError(f"y has only one class, {only}. At least two are needed.")
@@ -108,4 +112,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return X_val is not None
 
     def _validation_set(self, X_val: Any, y_val: Any) -> tuple[Floats, Ints] | None:
-        return self._labelled(X_val, y_val, "y_val") if self._has_validation_set(X_val, y_val) else None
+        return (
+            self._labelled(X_val, y_val, "y_val")
+            if self._has_validation_set(X_val, y_val)
+            else None
+        )

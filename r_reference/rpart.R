@@ -13,7 +13,7 @@ reference_rpart <- function(x, y, x_new, n_levels = rep(0, ncol(x)), is_ordered 
                             cost = rep(1, ncol(x)), control = list(), folds = NULL,
                             prune_at = NULL, keep = NULL) {
   data <- as_data(x, n_levels, is_ordered)
-  data$y <- factor(y)
+  data$y <- factor(y, exclude = c(NA, NaN))
   parms <- Filter(Negate(is.null), list(split = split, prior = prior, loss = loss))
   control <- do.call(rpart::rpart.control, c(control, list(xval = if (is.null(folds)) 0 else folds)))
   fit <- rpart::rpart(
@@ -114,7 +114,8 @@ held_out_errors <- function(fit, folds, cost) {
   if (length(fit$na.action)) folds <- folds[-fit$na.action]
   weights <- fit$wt <- if (is.null(fit$wt)) rep(1, length(folds)) else fit$wt
   fit$call$costs <- cost # xpred.rpart looks for them under this name
-  predicted <- rpart::xpred.rpart(fit, xval = folds)
+  cp <- fit$cptable[, "CP"]
+  predicted <- rpart::xpred.rpart(fit, xval = folds, cp = c(10 * cp[1], sqrt(cp[-1] * cp[-length(cp)])))
   shares <- c(rowsum(weights, fit$y)) / sum(weights)
   losses <- apply(predicted, 2, function(label) {
     (fit$parms$prior / shares)[fit$y] * fit$parms$loss[cbind(fit$y, label)]

@@ -23,6 +23,7 @@ TUNED = [
     pyrtree.TLDAClassifier(random_state=0),
     pyrtree.TPLDAClassifier(random_state=0),
     pyrtree.GroupTreeClassifier(random_state=0),
+    pyrtree.CARTClassifier(pruning="depth", random_state=0),
 ]
 ESTIMATORS = [
     pyrtree.LDA(),
@@ -40,7 +41,7 @@ def model(request):
 
 CONVENTIONS = [
     pytest.param(estimator, check, id=f"{type(estimator).__name__}-{check.func.__name__}")
-    for model in ESTIMATORS
+    for model in [*ESTIMATORS[:-1], pyrtree.CARTClassifier()]
     for estimator, check in estimator_checks_generator(model)
     if "array_api" not in check.func.__name__  # opt-in, and for estimators that run on GPU arrays
 ]
@@ -48,7 +49,11 @@ CONVENTIONS = [
 
 @pytest.mark.parametrize(("estimator", "check"), CONVENTIONS)
 def test_scikit_learn_conventions(estimator, check):
-    check(estimator)
+    if check.func.__name__ in getattr(estimator, "expected_failed_checks", ()):
+        with pytest.raises(AssertionError):
+            check(estimator)
+    else:
+        check(estimator)
 
 
 def test_mixed_frame_survives_pickling_and_is_not_modified(model):
@@ -88,13 +93,13 @@ def test_grid_search_on_a_frame():
 
 def test_a_failed_fit_leaves_the_model_as_it_was(model):
     X, y = gaussian_classes()
-    broken = np.where(np.arange(5) == 2, np.inf, X)
-    with pytest.raises(ValueError, match="infinite"):
+    broken = pd.DataFrame(X).assign(day=pd.Timestamp("2020"))
+    with pytest.raises(TypeError, match="Timestamp"):
         model.fit(broken, y)
     with pytest.raises(NotFittedError):
         model.predict(X)
     expected = model.fit(X, y).predict(X)
-    with pytest.raises(ValueError, match="infinite"):
+    with pytest.raises(TypeError, match="Timestamp"):
         model.fit(broken, y + 10)
     assert (model.predict(X) == expected).all()
 

@@ -1,6 +1,6 @@
 """CARTClassifier against live rpart, on seeded data that mixes everything rpart can take.
 
-    python validation/rpart_parity.py [--cases 600] [--first-seed 0]
+    python validation/rpart_parity.py [--cases 2000] [--first-seed 0]
 
 Prints a Markdown table, and exits with status 1 if a case differs without a known cause.
 """
@@ -15,16 +15,29 @@ import pandas as pd
 
 import pyrtree
 
+CHANCES = {
+    "ties": 0.4,
+    "factors": 0.5,
+    "ordered": 0.3,
+    "missing": 0.5,
+    "classes": 0.4,
+    "weights": 0.25,
+    "real weights": 0.2,
+    "zero weights": 0.1,
+    "priors": 0.3,
+    "loss": 0.3,
+    "costs": 0.15,
+    "information": 0.3,
+    "cp=0": 0.3,
+    "small nodes": 0.2,
+    "other surrogates": 0.2,
+}
+
 
 def draw_case(seed):
     """A fitted model, its data, and what the data and the options hold."""
     random = np.random.default_rng(seed)
-    chances = {
-        "ties": 0.4, "factors": 0.5, "ordered": 0.3, "missing": 0.5, "classes": 0.4, "weights": 0.25,
-        "real weights": 0.2, "zero weights": 0.1, "priors": 0.3, "loss": 0.3, "costs": 0.15,
-        "information": 0.3, "cp=0": 0.3, "small nodes": 0.2, "other surrogates": 0.2,
-    }  # fmt: skip
-    has = {name for name, chance in chances.items() if random.random() < chance}
+    has = {name for name, chance in CHANCES.items() if random.random() < chance}
     n_rows, n_classes = random.integers(60, 400), random.integers(3, 5) if "classes" in has else 2
     y = random.permutation(np.arange(n_rows + 50) % (n_classes + 1) % n_classes)
 
@@ -71,21 +84,46 @@ def draw_case(seed):
     return model.fit(X[:n_rows], y[:n_rows], weights), X[:n_rows], y[:n_rows], X[n_rows:], has
 
 
+IDENTICAL = "Identical: tree, competitors, surrogates, cp table, importance and predictions"
+STRANDED = "Identical, but xerror is exempt: R's is faulty for rows that stay in a node"
+UNSTABLE_TABLE = (
+    "Exempt: the same nodes, but R changes a tied rule or xerror when rows are shuffled"
+)
+UNSTABLE_TREE = "Exempt: R changes its own nodes when the rows are shuffled"
+UNEXPLAINED = "Different"
+
+
+def outcome_of(report):
+    """Only a model that adds fractions along a variable with ties can be unstable in R."""
+    verdicts = report.to_frame().set_index("quantity")["verdict"]
+    if report:
+        return IDENTICAL if "held_out_errors" in verdicts else STRANDED
+    if report.status == "partial" and "unstable in R" in verdicts.values:
+        return UNSTABLE_TABLE if (verdicts[["nodes", "rows"]] == "agrees").all() else UNSTABLE_TREE
+    return UNEXPLAINED
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--cases", type=int, default=600)
+    parser.add_argument("--cases", type=int, default=2000)
     parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
     warnings.filterwarnings("ignore", ".* are left out, as in rpart")
-    outcomes = Counter()
+    outcomes, worst = Counter(), 0.0
     for seed in range(options.first_seed, options.first_seed + options.cases):
         *case, has = draw_case(seed)
-        report = pyrtree.compare_with_r(*case)
-        outcomes[report.status] += 1
-        if not report:
-            print(seed, sorted(has), report.reason[14:].split(" Are X")[0][:90], file=sys.stderr)
-    print(outcomes)
+        report = pyrtree.compare_with_r(*case, require_r=True)
+        outcomes[outcome := outcome_of(report)] += 1
+        if report:
+            worst = np.nanmax([worst, *report.to_frame()["difference"]])
+        if outcome == UNEXPLAINED:
+            print(f"Seed {seed}, with {', '.join(sorted(has))}: {report}\n", file=sys.stderr)
+    print("| Outcome | Cases |\n|---|--:|")
+    for outcome in (IDENTICAL, STRANDED, UNSTABLE_TABLE, UNSTABLE_TREE, UNEXPLAINED):
+        print(f"| {outcome} | {outcomes[outcome]} |")
+    print(f"\nThe largest difference in the identical cases is {worst:.1e}.")
+    return bool(outcomes[UNEXPLAINED])
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

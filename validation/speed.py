@@ -1,6 +1,6 @@
 """pyrtree against its peers in R and Python: one thread on both sides, in one run.
 
-    python validation/speed.py [trees] [gaussian] [penalized] [cg]
+    python validation/speed.py [trees] [gaussian] [penalized] [cart] [cg]
 
 Needs Rscript. A row whose R package is absent says so, and misses its target. Each time
 is the median of the repeats after a warm-up, and leaves out starting R and loading the data.
@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +28,7 @@ import pyrtree
 from pyrtree.datasets import make_grouped
 
 SECONDS_EACH, MIN_REPEATS = 1.0, 3
+NOTES = []
 
 R_TIMER = """
 arguments <- commandArgs(TRUE)
@@ -179,6 +181,39 @@ def penalized():
     yield compare("PenalizedLDA, 100×60", pyrtree.PenalizedLDA(0.1), X, y, (fit, None))
 
 
+def cart():
+    model, as_factors = pyrtree.CARTClassifier(random_state=0), "NULL"
+    for n_rows, n_columns, target in [
+        (500, 120, 2.5),
+        (10_000, 50, 5),
+        (200_000, 20, 5),
+        (10_000, 50, 2),
+    ]:
+        X, y, _ = make_grouped(n_rows, group_sizes=[n_columns // 10] * 10, random_state=2027)
+        X, size = pd.DataFrame(X).add_prefix("x"), f"{n_rows:,}×{n_columns}"
+        if target == 2:
+            X = X.mask(np.random.default_rng(2027).random(X.shape) < 0.1)
+            factors = {
+                name: pd.qcut(X[name], 5, labels=False).astype("category")
+                for name in X.columns[::3]
+            }
+            X, size = X.assign(**factors), f"{size}, factors and gaps"
+            as_factors = (
+                "data[is.na(data)] <- NA; j <- seq(2, 51, 3); data[j] <- lapply(data[j], factor)"
+            )
+        fit = InR("rpart", "rpart(y ~ ., data)", as_factors)
+        yield compare(f"CART with 10 folds, {size}", model, X, y, (fit, target))
+        predict = InR(
+            "rpart", "predict(fit, data)", f"{as_factors}; fit <- rpart(y ~ ., data, xval = 0)"
+        )
+        yield compare(f"CART predict, {size}", model, X, y, (predict, 5), predicts=True)
+        tracemalloc.start()
+        model.fit(X, y)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        NOTES.append(f"{size}: {peak / 1e6:.1f} MB, {peak / (8 * X.size):.1f}× the input")
+
+
 CG_IN_R = """
 data <- data[-1]
 data[] <- lapply(data, function(column) if (length(unique(column)) <= 3) factor(column) else column)
@@ -259,10 +294,13 @@ SECTIONS = {
     "trees": trees,
     "gaussian": gaussian,
     "penalized": penalized,
+    "cart": cart,
     "cg": conditional_gaussian,
 }
 
 if __name__ == "__main__":
     print("| Work | pyrtree, ms | Peer | Peer, ms | Ratio | Target |\n|---|--:|---|--:|--:|--:|")
     are_met = [met for name in sys.argv[1:] or SECTIONS for met in SECTIONS[name]()]
+    if NOTES:
+        print(f"\nPeak memory of a CART fit, beyond its input of doubles. {'; '.join(NOTES)}.")
     sys.exit(not all(are_met))

@@ -1,21 +1,23 @@
 """A tree as text."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
 from pyrtree.messages import wrong_model
+from pyrtree.trees.base import TreeClassifier
+from pyrtree.trees.cart.classifier import CARTClassifier
+from pyrtree.trees.cart.frames import condition
 from pyrtree.trees.estimator import BaseGroupTree
-from pyrtree.trees.structure import Tree
+from pyrtree.trees.structure import NO, YES, Tree
 
 
 def export_text(
-    model: BaseGroupTree,
+    model: TreeClassifier,
     *,
     max_depth: int | None = None,
     max_terms: int | None = 3,
-    digits: int = 3,
+    digits: int | None = None,
 ) -> str:
     """A fitted tree as indented text, in the manner of R's ``print.rpart``.
 
@@ -24,57 +26,66 @@ def export_text(
     max_depth : int, optional
         Leave out the nodes below this depth.
     max_terms : int or None, default 3
-        How many terms of each score to show: those that vary most in the node. None shows all.
-    digits : int, default 3
-        Significant digits of the coefficients.
+        How many terms of a grouped tree's scores to show: those that vary most in the node.
+        None shows all.
+    digits : int, optional
+        Significant digits. Default: 3 for coefficients, and 7 for CART's numbers, as in R.
     """
-    if not isinstance(model, BaseGroupTree):
+    if not isinstance(model, BaseGroupTree | CARTClassifier):
         raise wrong_model("export_text", "trees", model)
-    n_leaves, depth = model.get_n_leaves(), model.get_depth()
+    model._check_fitted()
+    if isinstance(model, CARTClassifier):
+        return "\n".join(_cart_lines(model, max_depth, digits or 7))
+    return "\n".join(_grouped_lines(model, max_depth, max_terms, digits or 3))
+
+
+def _walk(tree: Tree, max_depth: int | None) -> Iterator[tuple[int, int, int, str]]:
+    """Each node to show, with its depth, the answer that leads to it, and the mark after it."""
+    depths = tree.depth
+    for node in tree.preorder.tolist():
+        if max_depth is None or depths[node] <= max_depth:
+            mark = " *" if not tree.is_split[node] else " ..." if depths[node] == max_depth else ""
+            yield node, depths[node], YES if node % 2 else NO, mark
+
+
+def _cart_lines(model: CARTClassifier, max_depth: int | None, digits: int) -> Iterator[str]:
     tree, shape = model.tree_, model.tree_.shape
-
-    def condition(node: int, says_yes: bool) -> str:
-        return f"{model.group_names_[tree.group[node]]} score {'>' if says_yes else '<='} 0"
-
-    def definition(node: int) -> str:
-        score = _score(model, node, max_terms, digits)
-        return f"{model.group_names_[tree.group[node]]} score = {score}"
-
-    shares = "shares" if (shape.class_weights == 1).all() else "weighted shares"
-    header = [
-        f"{type(model).__name__}: {model.n_samples_fit_} rows, "
-        f"{_counted(len(model.group_names_), 'group', 'groups')}, depth {depth}, "
-        f"{_counted(n_leaves, 'leaf', 'leaves')}",
-        f"node) condition: rows, class ({shares} of {', '.join(map(str, model.classes_))}); * leaf",
-        "",
-    ]
-    return "\n".join([*header, *_lines(shape, model.classes_, condition, definition, max_depth)])
+    yield f"n= {tree.n_rows[0]}\n"
+    yield f"node), split, n, loss, yval, (yprob: {', '.join(map(str, model.classes_))})"
+    yield "      * denotes terminal node\n"
+    nodes = list(_walk(shape, max_depth))
+    width = max(len(str(tree.number[node])) for node, *_ in nodes)
+    for node, depth, side, mark in nodes:
+        rule = int(tree.primaries.node.searchsorted(shape.parent[node]))
+        split = condition(tree.primaries, rule, model._columns, side, digits) if node else "root"
+        shares = " ".join(f"{share:.{digits}f}" for share in shape.probabilities[node])
+        yield (
+            f"{'  ' * depth}{tree.number[node]:>{width}}) {split} {tree.n_rows[node]} "
+            f"{shape.risk[node]:.{digits}g} {model.classes_[shape.label[node]]} ({shares}){mark}"
+        )
 
 
-def _lines(
-    tree: Tree,
-    classes: Any,
-    condition: Callable[[int, bool], str],
-    definition: Callable[[int], str],
-    max_depth: int | None,
+def _grouped_lines(
+    model: BaseGroupTree, max_depth: int | None, max_terms: int | None, digits: int
 ) -> Iterator[str]:
-    """Depth first, with a stack: a tree may be deeper than Python's recursion limit."""
-    labels, waiting = classes[tree.label], [(0, 0, "root")]
-    while waiting:
-        node, depth, reached_by = waiting.pop()
-        indent = "    " * depth
-        shares = " ".join(f"{share:.3f}" for share in tree.probabilities[node])
-        line = f"{indent}{node}) {reached_by}: {tree.counts[node].sum()}, {labels[node]} ({shares})"
-        if not tree.is_split[node]:
-            yield f"{line} *"
-        elif depth == max_depth:
-            yield f"{line} ..."
-        else:
-            yield line
-            yield f"{indent}    {definition(node)}"
-            child = tree.yes_child[node]
-            waiting.append((child + 1, depth + 1, condition(node, False)))
-            waiting.append((child, depth + 1, condition(node, True)))
+    shape, groups = model.tree_.shape, model.tree_.group
+    yield (
+        f"{type(model).__name__}: {model.n_samples_fit_} rows, "
+        f"{_counted(len(model.group_names_), 'group', 'groups')}, depth {model.get_depth()}, "
+        f"{_counted(model.get_n_leaves(), 'leaf', 'leaves')}"
+    )
+    kind = "shares" if (shape.class_weights == 1).all() else "weighted shares"
+    classes = ", ".join(map(str, model.classes_))
+    yield f"node) condition: rows, class ({kind} of {classes}); * leaf\n"
+    for node, depth, side, mark in _walk(shape, max_depth):
+        group = model.group_names_[groups[shape.parent[node]]]
+        split = f"{group} score {'>' if side == YES else '<='} 0" if node else "root"
+        shares = " ".join(f"{share:.3f}" for share in shape.probabilities[node])
+        indent, label = "    " * depth, model.classes_[shape.label[node]]
+        yield f"{indent}{node}) {split}: {shape.counts[node].sum()}, {label} ({shares}){mark}"
+        if not mark:
+            score = _score(model, node, max_terms, digits)
+            yield f"{indent}    {model.group_names_[groups[node]]} score = {score}"
 
 
 def _score(model: BaseGroupTree, node: int, max_terms: int | None, digits: int) -> str:

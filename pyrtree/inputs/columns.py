@@ -52,7 +52,9 @@ class Columns:
                     levels[index] = tuple(column.values)
                 if as_in_rpart and (column.is_ordered if is_coded else found == (False, True)):
                     ordered.add(index)
-        return cls(table.header, used, levels, model_name, allow_missing, as_in_rpart, frozenset(ordered))
+        return cls(
+            table.header, used, levels, model_name, allow_missing, as_in_rpart, frozenset(ordered)
+        )
 
     def name(self, index: int | np.intp) -> Any:
         return self.header.names[self.used[index]]

@@ -52,7 +52,9 @@ def find_classes(labels: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
     """The sorted classes, and each row's position among them; -1 if it has no label."""
     if (is_missing := pd.isna(labels)).any():
         codes = np.full(len(labels), -1)
-        classes, codes[~is_missing] = find_classes(read_labels(labels[~is_missing], sum(~is_missing)))
+        classes, codes[~is_missing] = find_classes(
+            read_labels(labels[~is_missing], sum(~is_missing))
+        )
         return classes, codes
     if labels.dtype == object:
         classes = np.fromiter(in_order(pd.unique(labels)), dtype=object)
@@ -126,7 +128,9 @@ def read_loss(loss: Any, classes: NDArray[Any], declared: list[Any] | None) -> F
     if isinstance(loss, pd.DataFrame):
         loss = loss.reindex(index=labels, columns=labels)
     else:
-        _refuse_ambiguous_order(labels, declared, "An unlabelled loss", "a data frame labelled by class")
+        _refuse_ambiguous_order(
+            labels, declared, "An unlabelled loss", "a data frame labelled by class"
+        )
     matrix = np.asarray(loss, dtype=float)
     if matrix.shape != (len(labels),) * 2 or not np.isfinite(matrix).all():
         raise ValueError(f"loss needs a row and a column of numbers for each of {listed(labels)}.")
@@ -159,7 +163,9 @@ def _by_class(given: Any, classes: NDArray[Any], name: str, default: float) -> F
     return np.array([by_label.get(label, default) for label in labels], dtype=float)
 
 
-def _refuse_ambiguous_order(labels: list[Any], declared: list[Any] | None, what: str, remedy: str) -> None:
+def _refuse_ambiguous_order(
+    labels: list[Any], declared: list[Any] | None, what: str, remedy: str
+) -> None:
     """R would read a list in the order of the factor's levels, scikit-learn in sorted order."""
     in_use = [level for level in declared or labels if level in labels]
     if in_use != [label for label in labels if label in in_use]:

@@ -72,12 +72,9 @@ class Grower:
     def _batches(self, rows: Ints, spans: Segments) -> Iterator[Nodes]:
         # A node's moments take about as much room as a few rows for each class.
         cost = (spans.sizes + 4 * len(self.data.class_weights)) * self.data.values.shape[1]
-        _, firsts = np.unique(cost.cumsum() // _BATCH_ENTRIES, return_index=True)
-        is_large = cost > _BATCH_ENTRIES
-        firsts = np.union1d(firsts, np.flatnonzero(is_large[:-1]) + 1)
-        for first, stop in zip(firsts, [*firsts[1:], len(spans)], strict=True):
-            batch = rows[spans.starts[first] : spans.stops[stop - 1]]
-            yield Nodes(self.data, batch, spans.sizes[first:stop])
+        for batch in Segments(cost).batches(_BATCH_ENTRIES):
+            own_rows = rows[spans.starts[batch.start] : spans.stops[batch.stop - 1]]
+            yield Nodes(self.data, own_rows, spans.sizes[batch])
 
     def _search(self, nodes: Nodes) -> tuple[Searches, Bools]:
         """The best split of each node, and the side on which it puts each row."""

@@ -65,7 +65,9 @@ def complexity(tree: Tree) -> Floats:
     Splits fall in branches. Working upwards, a split takes in each branch below it that saves more
     error per split than its own branch so far: those cannot outlast it, and so share its fate.
     """
-    saved = tree.held_out_losses(tree.counts, tree.losses)[1] / (tree.counts[0] @ tree.class_weights)
+    saved = tree.held_out_losses(tree.counts, tree.losses)[1] / (
+        tree.counts[0] @ tree.class_weights
+    )
     splits = np.flatnonzero(tree.is_split).tolist()
     rate = np.full(len(tree), -np.inf)
     below: dict[int, list[tuple[float, int]]] = {}  # a heap of (-error saved per split, splits)

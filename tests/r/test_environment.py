@@ -1,4 +1,4 @@
-"""The reference packages that no estimator mirrors run live too, on what we can check."""
+"""Live R packages as a check on models that do not mirror them."""
 
 import numpy as np
 import pytest

@@ -9,12 +9,18 @@ from pyrtree.arrays import Floats
 from pyrtree.inputs.groups import read_costs
 from pyrtree.inputs.labels import read_loss
 from pyrtree.r.checks.check import TOLERANCE, Case, Check
+from pyrtree.r.errors import RUnavailableError
 from pyrtree.r.quantities import Quantity
 from pyrtree.trees.cart.classifier import CARTClassifier
 from pyrtree.trees.cart.frames import all_rules, level_directions
-from pyrtree.trees.cart.rules import LEFT, RIGHT, STAY
+from pyrtree.trees.cart.rules import LEFT, RIGHT
+from pyrtree.trees.structure import STAY
 
 _DIRECTION_IN_R = {LEFT: 1, STAY: 2, RIGHT: 3}
+_ROUNDED = (
+    "The last bits of the weights, which both sides rounded away: with them, R's information "
+    "criterion passes over some cuts."
+)
 _CONTROLS_IN_R = {
     "cp": "cp",
     "min_samples_split": "minsplit",
@@ -28,11 +34,18 @@ _CONTROLS_IN_R = {
 
 
 def check_cart(model: CARTClassifier, case: Case) -> Check:
+    _refuse_other_search(model)
     table, (folds, unchecked) = model.cp_table_.to_numpy(), _folds(model, case)
     quantities = [*_nodes(model), *_splits(model), _close("cp_table", table[:, :3])]
     if folds is not None:
-        quantities.append(Quantity("held_out_errors", table[:, 3:], TOLERANCE, decides_predictions=False))
+        quantities.append(
+            Quantity("held_out_errors", table[:, 3:], TOLERANCE, decides_predictions=False)
+        )
     quantities += [_close("probabilities", model.predict_proba(case.X_test)), case.labels(model)]
+    if model.criterion != "gini" and np.any(
+        model._sample_weight is not None and model._sample_weight % 1
+    ):
+        unchecked.append(_ROUNDED)
     if model.pruning:
         unchecked.append("Where the tree was pruned: R cut its own tree at the same nodes.")
 
@@ -48,7 +61,11 @@ def check_cart(model: CARTClassifier, case: Case) -> Check:
         "prior": None if model.priors is None else model._read_priors(model.priors),
         "loss": None if model.loss is None else read_loss(model.loss, model.classes_, declared),
         "cost": read_costs(model.costs, columns.header),
-        "control": {r: parameters[name] for name, r in _CONTROLS_IN_R.items() if parameters[name] is not None},
+        "control": {
+            r: parameters[name]
+            for name, r in _CONTROLS_IN_R.items()
+            if parameters[name] is not None
+        },
         "folds": folds,
         "prune_at": model._pruned_at,
         "keep": tree.number[tree.shape.is_split] if model.pruning else None,
@@ -62,8 +79,19 @@ def _order_matters(model: CARTClassifier, case: Case) -> bool:
     weights = 1 if model._sample_weight is None else model._sample_weight
     is_exact = (model.tree_.shape.objective.split_weights == 1).all() and not np.any(weights % 1)
     numeric = np.delete(case.matrix, list(model._columns.levels.keys() - model._columns.ordered), 1)
-    has_ties = (np.diff(np.sort(numeric, axis=0), axis=0) == 0).any()
+    in_order = np.sort(numeric, axis=0)
+    has_ties = (in_order[1:] == in_order[:-1]).any()
     return bool(not is_exact and (has_ties or not np.isfinite(case.matrix[:, 0]).all()))
+
+
+def _refuse_other_search(model: CARTClassifier) -> None:
+    columns = model._columns
+    for index in columns.levels.keys() - columns.ordered:
+        if len(model.classes_) > 2 and len(columns.levels[index]) > model.max_exhaustive_levels:
+            raise RUnavailableError(
+                f"R tries every division of the {len(columns.levels[index])} levels of "
+                f"{columns.name(index)!r}, and this model does not. Raise max_exhaustive_levels."
+            )
 
 
 def _close(name: str, ours: Any) -> Quantity:
@@ -111,8 +139,12 @@ def _folds(model: CARTClassifier, case: Case) -> tuple[Floats | None, list[str]]
     if len(held) != model._unpruned.n_rows[0] or not all(
         np.array_equal(np.sort(np.concatenate(split)), held) for split in model.cv_splits_
     ):
-        return None, ["xerror and xstd: rpart can only hold out each row once, and train on the rest."]
-    can_strand = np.isnan(case.matrix).any() or model._columns.levels.keys() - model._columns.ordered
-    if model.use_surrogates < 2 and can_strand:
+        return None, [
+            "xerror and xstd: rpart can only hold out each row once, and train on the rest."
+        ]
+    can_strand = (
+        np.isnan(case.matrix).any() or model._columns.levels.keys() - model._columns.ordered
+    )
+    if can_strand and (model.use_surrogates < 2 or not model.max_surrogates):
         return None, ["xerror and xstd: R's are faulty for a row that stays in a node."]
     return folds, []

@@ -22,11 +22,18 @@ from pyrtree.messages import listed, warn
 from pyrtree.trees.base import TreeClassifier
 from pyrtree.trees.cart import frames
 from pyrtree.trees.cart.complexity import HeldOut, cp_table, relative_scale
-from pyrtree.trees.cart.data import Objective, TrainingData, exactly_summable, whole_if_possible
+from pyrtree.trees.cart.data import (
+    Objective,
+    TrainingData,
+    class_shares,
+    exactly_summable,
+    whole_if_possible,
+)
 from pyrtree.trees.cart.growth import Controls, Grower
-from pyrtree.trees.cart.rules import RIGHT, STAY, Cells
+from pyrtree.trees.cart.rules import RIGHT, Cells
 from pyrtree.trees.cart.tree import CartTree
 from pyrtree.trees.pruning import choose_subtree
+from pyrtree.trees.structure import STAY
 
 
 def _at_least(least: int) -> Any:
@@ -106,12 +113,19 @@ class CARTClassifier(TreeClassifier):
         "max_surrogates": [_at_least(0)],
         "use_surrogates": [Options(Integral, {0, 1, 2})],
         "surrogate_style": [Options(Integral, {0, 1})],
-        "max_exhaustive_levels": [Interval(Integral, 0, 22, closed="both")],
+        "max_exhaustive_levels": [Interval(Integral, 0, 20, closed="both")],
         "pruning": [StrOptions({"min", "1se", "depth"}), None],
         "cv": "no_validation",
         "random_state": ["random_state"],
     }
+    # For scikit-learn's check_estimator.
+    expected_failed_checks: ClassVar[dict[str, str]] = {
+        "check_sample_weight_equivalence_on_dense_data": (
+            "As in rpart, the limits on a node's size count rows, so a weight of 3 is not 3 rows."
+        )
+    }
     tree_: CartTree
+    _pruned_at: float | None
 
     def __init__(
         self,
@@ -155,8 +169,8 @@ class CARTClassifier(TreeClassifier):
     ) -> Self:
         """Grow the tree, and fill in its cp table from the validation set or else from `cv`.
 
-        As in R, an infinite value counts as missing, and a row with no label is left out, as is (without
-        weights) one with no value at all; a warning says so.
+        As in R, an infinite value counts as missing. A row with no label is left out, and so,
+        without weights, is one with no value at all. A warning says so.
         """
         with self._fitting(X, y, needs_every_label=False) as (table, codes):
             data, rows = self._training_data(table, codes, sample_weight)
@@ -179,14 +193,20 @@ class CARTClassifier(TreeClassifier):
             for tree, (_, held), ratio in zip(fold_trees, self.cv_splits_, ratios, strict=True):
                 last_resort = np.where(tree.heavier == STAY, RIGHT, tree.heavier)
                 ends = self._route(tree, held, grower.cells, lambda: grower.cells, last_resort)
-                trials.append(HeldOut(tree, tree.shape.tally(ends, codes[held], data.weights[held]), ratio))
+                trials.append(
+                    HeldOut(tree, tree.shape.tally(ends, codes[held], data.weights[held]), ratio)
+                )
             self.cp_table_ = cp_table(self.tree_, alphas[0], trials)
             self._prune_as_asked(trials)
         return self
 
-    def _training_data(self, table: Table, codes: Ints, sample_weight: Any) -> tuple[TrainingData, Ints]:
+    def _training_data(
+        self, table: Table, codes: Ints, sample_weight: Any
+    ) -> tuple[TrainingData, Ints]:
         everything = np.arange(table.header.n_columns)
-        self._columns = Columns.learn(table, everything, type(self).__name__, True, as_in_rpart=True)
+        self._columns = Columns.learn(
+            table, everything, type(self).__name__, True, as_in_rpart=True
+        )
         values = self._columns.encode(table, order="K")
         n_levels = np.zeros(len(everything), dtype=np.intp)
         for index, levels in self._columns.levels.items():
@@ -199,11 +219,16 @@ class CARTClassifier(TreeClassifier):
         if self.criterion != "gini":
             weights = exactly_summable(weights)
         self._sample_weight = None if sample_weight is None else weights
-        totals = np.bincount(codes[rows], weights[rows], len(self.classes_))
-        self.priors_ = totals / totals.sum() if self.priors is None else self._read_priors(self.priors)
+        default_priors, shares = class_shares(codes[rows], weights[rows], len(self.classes_))
+        self.priors_ = default_priors if self.priors is None else self._read_priors(self.priors)
+        if (is_absent := (self.priors_ > 0) & (shares == 0)).any():
+            absent = listed(self.classes_[is_absent])
+            raise ValueError(f"Class {absent} has a prior, but no row with any weight.")
         loss = read_loss(self.loss, self.classes_, self._declared_classes)
-        objective = Objective.of(self.criterion, totals, self.priors_, loss)
-        return TrainingData(values, n_levels, codes.clip(0), whole_if_possible(weights), objective), rows
+        objective = Objective.of(self.criterion, shares, self.priors_, loss)
+        return TrainingData(
+            values, n_levels, codes.clip(0), whole_if_possible(weights), objective
+        ), rows
 
     def _splits(self, codes: Ints, rows: Ints) -> list[Split]:
         if self.cv is None or (isinstance(self.cv, Integral) and self.cv == 0):
@@ -211,7 +236,13 @@ class CARTClassifier(TreeClassifier):
         is_usable = np.zeros(len(codes), dtype=bool)
         is_usable[rows] = True
         splits = read_splits(self.cv, codes.clip(0), check_random_state(self.random_state))
-        splits = [(np.unique(train[is_usable[train]]), held[is_usable[held]]) for train, held in splits]
+        splits = [
+            (
+                np.flatnonzero(np.bincount(train, minlength=len(codes)) * is_usable),
+                held[is_usable[held]],
+            )
+            for train, held in splits
+        ]
         return [(train, held) for train, held in splits if train.size and held.size]
 
     def _controls(self, table: Table) -> Controls:
@@ -243,7 +274,9 @@ class CARTClassifier(TreeClassifier):
         elif self.pruning:
             errors = self.cp_table_["xerror"].round(12)
             margin = self.cp_table_["xstd"][errors.idxmin()] if self.pruning == "1se" else 0
-            self.tree_ = self._subtree(self.cp_table_["CP"][(errors <= errors.min() + margin).idxmax()])
+            self.tree_ = self._subtree(
+                self.cp_table_["CP"][(errors <= errors.min() + margin).idxmax()]
+            )
 
     def _subtree(self, cp: float) -> CartTree:
         tree = self._unpruned
@@ -263,10 +296,12 @@ class CARTClassifier(TreeClassifier):
         table = self.cp_table_[self.cp_table_["nsplit"] <= len(pruned.tree_.primaries)].copy()
         if len(table) < len(self.cp_table_):
             table.loc[len(table), "CP"] = cp
-        pruned.cp_table_, pruned._pruned_at = table, cp
+        pruned.cp_table_, pruned._pruned_at = table, max(cp, self._pruned_at or 0)
         return pruned.set_params(pruning=None)
 
-    def _route(self, tree: CartTree, rows: Ints, cells: Cells, others: Any, last_resort: Any) -> Ints:
+    def _route(
+        self, tree: CartTree, rows: Ints, cells: Cells, others: Any, last_resort: Any
+    ) -> Ints:
         use = self.use_surrogates
         return tree.apply(rows, cells, others if use else None, last_resort if use == 2 else None)
 
@@ -332,7 +367,7 @@ def _usable_rows(values: Floats, codes: Ints, columns: Columns, needs_a_value: b
         warn(f"The infinite values in column {names} count as missing when fitting, as in rpart.")
     if (left_out := np.flatnonzero((codes < 0) | ~has_value)).size:
         warn(
-            f"{len(left_out)} rows have no label or no value at all, and are left out, as in "
-            f"rpart: position {listed(left_out)}."
+            f"Rows with no label or no value at all are left out, as in rpart: {len(left_out)} "
+            f"in all, at position {listed(left_out)}."
         )
     return np.flatnonzero((codes >= 0) & has_value)

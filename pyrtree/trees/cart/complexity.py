@@ -25,19 +25,21 @@ def complexities(tree: RiskTree, alpha: float) -> tuple[Floats, Bools]:
         risk, left = risks[node], left_child[node]
         if left < 0 or min(risk, bound) <= alpha:
             return risk, 0
-        below = {left: visit(left, min(risk, bound) - alpha)}
-        saving = max((risk - below[left][0]) / (below[left][1] + 1), risk - risks[left])
-        below[left + 1] = visit(left + 1, min(bound, saving) - alpha)
+        right, own_left = left + 1, risks[left]
+        left_risk, left_splits = visit(left, min(risk, bound) - alpha)
+        saving = max((risk - left_risk) / (left_splits + 1), risk - own_left)
+        right_risk, right_splits = visit(right, min(bound, saving) - alpha)
 
-        def totals() -> tuple[float, int]:
-            return below[left][0] + below[left + 1][0], below[left][1] + below[left + 1][1] + 1
-
-        total, n_splits = totals()
-        for child in sorted((left + 1, left), key=complexity.__getitem__):
+        # A child that would be cut before this node counts as a leaf; the weaker is tested first.
+        for child in (left, right) if complexity[left] < complexity[right] else (right, left):
+            total, n_splits = left_risk + right_risk, left_splits + right_splits + 1
             if (risk - total) / n_splits <= complexity[child]:
                 break
-            below[child] = risks[child], 0  # it would be cut before this node
-            total, n_splits = totals()
+            if child == left:
+                left_risk, left_splits = own_left, 0
+            else:
+                right_risk, right_splits = risks[right], 0
+        total, n_splits = left_risk + right_risk, left_splits + right_splits + 1
         complexity[node] = (risk - total) / n_splits
         return (risk, 0) if complexity[node] <= alpha else (total, n_splits)
 
@@ -62,7 +64,11 @@ def cp_table(tree: CartTree, alpha: float, trials: Sequence[HeldOut]) -> pd.Data
     """One row for each distinct complexity, with rpart's five columns."""
     shape = tree.shape
     strength = np.where(shape.is_split, tree.complexity, -np.inf)
-    values = np.unique([alpha, *strength[shape.is_split]])[::-1] if shape.is_split[0] else tree.complexity
+    values = (
+        np.unique([alpha, *strength[shape.is_split]])[::-1]
+        if shape.is_split[0]
+        else tree.complexity
+    )
     scale = relative_scale(tree)
     errors = np.full((2, len(values)), np.nan)
     if trials:
@@ -70,7 +76,8 @@ def cp_table(tree: CartTree, alpha: float, trials: Sequence[HeldOut]) -> pd.Data
     columns = {
         "CP": values * scale,
         "nsplit": total_above(strength, np.ones(len(shape)), values).astype(int),
-        "rel error": (shape.risk[0] - total_above(strength, shape.decrease(shape.risk), values)) * scale,
+        "rel error": (shape.risk[0] - total_above(strength, shape.decrease(shape.risk), values))
+        * scale,
         "xerror": errors[0],
         "xstd": errors[1],
     }
@@ -82,7 +89,9 @@ def relative_scale(tree: CartTree) -> float:
     return 1 / (tree.shape.risk[0] or 1)
 
 
-def _held_out_errors(values: Floats, trials: Sequence[HeldOut], weight: float) -> tuple[Floats, Floats]:
+def _held_out_errors(
+    values: Floats, trials: Sequence[HeldOut], weight: float
+) -> tuple[Floats, Floats]:
     """The total loss of each row of the table, and its standard error, for this much weight."""
     thresholds = np.concatenate([10 * values[:1], np.sqrt(values[:-1] * values[1:])])
     sums = np.zeros((2, len(values)))

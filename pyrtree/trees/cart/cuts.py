@@ -1,32 +1,15 @@
 """The best cut of each numeric variable."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyrtree.arrays import Bools, Floats, Ints, first_of_each
+from pyrtree.arrays import Floats, Ints, first_of_each
 from pyrtree.trees.cart.data import TrainingData, fixed_point
 from pyrtree.trees.cart.rules import NO_RULES, Rules
+from pyrtree.trees.cart.screening import SLACK, Margins, Singles, contenders, rough_gains
 from pyrtree.trees.cart.sorting import Lines, OpenNodes, Shortlist, SortedVariables
-
-Singles = NDArray[np.float32]
-
-_SLACK = 2e-6  # of a node's weight, for each class: bounds the error of a single-precision gain
-_TINY = np.float32(1e-30)
-
-
-@dataclass(frozen=True)
-class _Margins:
-    """What a cut's gain needs that does not depend on the order of the classes along the line."""
-
-    is_allowed: Bools
-    low: Singles  # the weight below each cut
-    high: Singles
-    shares: list[Singles]  # of each class but the first
-    expected: list[Singles]  # below each cut, were the classes mixed evenly
-    leverage: Singles  # turns squared departures into Gini gains; 0 where no cut is allowed
 
 
 class CutSearch:
@@ -35,14 +18,14 @@ class CutSearch:
     ) -> None:
         self.data, self.min_rows, self.costs = data, min_rows, costs[source.variables, None]
         weights = data.split_weights
+        in_class = [data.codes == code for code in range(data.n_classes)]
+        # Equal weights need no looking up: each row counts 1, and its class is in its entry.
         self.is_even = bool(np.ptp(weights) <= 1e-9 * weights.max())
         rough = np.ones(len(weights), dtype=np.int32) if self.is_even else fixed_point(weights)
-        self.unit = weights.sum() / rough.sum()
-        in_class = [data.codes == code for code in range(data.n_classes)]
-        self.rough = source.by_entry(rough)
-        self.rough_classes = [source.by_entry(rough * rows) for rows in in_class[1:]]
+        self.rough, self.unit = source.by_entry(rough), weights.sum() / rough.sum()
+        self.is_rounded = not self.is_even and rough is not weights
         self.exact = source.by_entry(weights)
-        self.exact_classes = [source.by_entry(data.weights * rows) for rows in in_class]
+        self.by_class = [source.by_entry(data.weights * rows) for rows in in_class]
         is_counted = (data.weights > 0).astype(np.int32)
         self.is_counted = None if is_counted.all() else source.by_entry(is_counted)
 
@@ -58,34 +41,34 @@ class CutSearch:
         if not gains.size:
             return NO_RULES
         weight = self.data.objective.split_weights @ counts / self.unit
-        slack = self.data.n_classes * (_SLACK * weight + (not self.is_even) * nodes.segments.sizes * 50 * (self.rough.dtype != self.exact.dtype))
-        bar = least_contender((gains - slack) / self.costs, n_wanted)
-        line, node = np.nonzero((gains + slack) / self.costs >= bar)
-        return self._best_cuts(nodes.shortlist(line, node), slack[node])
+        slack = self.data.n_classes * SLACK * weight + self.is_rounded * 100 * nodes.segments.sizes
+        line, node = np.nonzero(contenders(gains, slack, self.costs, n_wanted))
+        shortlists = nodes.shortlists(line, node)
+        return Rules.joined([self._best_cuts(lines, slack[lines.node]) for lines in shortlists])
 
-    def _rough_gains(self, lines: Lines, margins: _Margins | None) -> tuple[Singles, _Margins]:
+    def _rough_gains(self, lines: Lines, margins: Margins | None) -> tuple[Singles, Margins]:
         """The gain of a cut after each entry, in units of the rough weights; 0 if not allowed."""
-        sums = [lines.cumulate(table.take(lines.slots)) for table in self.rough_classes]
-        margins = margins or self._margins(lines, [totals for _, totals in sums])
+        classes = [lines.is_class(code) for code in range(1, self.data.n_classes)]
+        weights = None if self.is_even else self.rough.take(lines.slots)
+        sums = [lines.cumulate(each if weights is None else each * weights) for each in classes]
+        margins = margins or self._margins(lines, weights, [totals for _, totals in sums])
         below = [low.astype(np.float32) for low, _ in sums]
-        gains = (_gini if self.data.objective.criterion == "gini" else _information)(below, margins)
+        gains = rough_gains(self.data.objective.criterion, below, margins)
         lines.forbid_ties(gains)
         return gains, margins
 
     def _rows_below(self, lines: Lines) -> tuple[NDArray[Any], NDArray[Any]]:
-        return lines.rows_below(None if self.is_counted is None else self.is_counted.take(lines.slots))
+        return lines.rows_below(
+            None if self.is_counted is None else self.is_counted.take(lines.slots)
+        )
 
-    def _margins(self, lines: Lines, class_totals: list[NDArray[Any]]) -> _Margins:
-        rows_below, spread = self._rows_below(lines), lines.segments.spread
+    def _margins(self, lines: Lines, weights: Any, class_totals: list[NDArray[Any]]) -> Margins:
+        rows_below = self._rows_below(lines)
         is_allowed = lines.leaves_enough(rows_below, self.min_rows)
-        below, totals = rows_below if self.is_even else lines.cumulate(self.rough.take(lines.slots))
-        low, high = below.astype(np.float32), (spread(totals) - below).astype(np.float32)
-        shares = [spread((each / np.maximum(totals, 1)).astype(np.float32)) for each in class_totals]
-        # A side of almost no weight would magnify the round-off of the departures.
-        lightest = 1 if self.is_even else spread(np.maximum(1e-6 * totals, 1).astype(np.float32))
-        leverage = 1 / np.maximum(low, lightest) + 1 / np.maximum(high, lightest)
-        expected = [low * share for share in shares]
-        return _Margins(is_allowed, low, high, shares, expected, leverage * is_allowed)
+        below, totals = rows_below if weights is None else lines.cumulate(weights)
+        totals = np.maximum(totals, 1).astype(np.float32)
+        shares = [lines.segments.spread(each.astype(np.float32) / totals) for each in class_totals]
+        return Margins(is_allowed, below.astype(np.float32), lines.segments.spread(totals), shares)
 
     def _best_cuts(self, lines: Shortlist, slack: Floats) -> Rules:
         rough, margins = self._rough_gains(lines, None)
@@ -96,8 +79,9 @@ class CutSearch:
         at = np.flatnonzero(is_close)
         pair = segments.stops.searchsorted(at, side="right")
 
-        weights = lines.running(self.exact.take(lines.slots), at)
-        counts = np.array([lines.running(each.take(lines.slots), at) for each in self.exact_classes])
+        counts = np.array([lines.running(each.take(lines.slots), at) for each in self.by_class])
+        is_sum = self.data.split_weights.dtype.kind == "i"  # else it is rounded in its own way
+        weights = counts.sum(axis=0) if is_sum else lines.running(self.exact.take(lines.slots), at)
         low, high, whole = ((counts[:, k], weights[k]) for k in range(3))
         with np.errstate(divide="ignore", invalid="ignore"):  # a side's prior may be 0
             children = objective.impurity(low, high)
@@ -119,34 +103,3 @@ class CutSearch:
             cut=lines.midpoints(self.data.values, at, above, lines.variable[pair]),
             low_goes_left=goes_left[best],
         )
-
-
-def _gini(below: list[Singles], margins: _Margins) -> Singles:
-    """(1/W_low + 1/W_high) Σ (count below − expected)². The departures sum to 0."""
-    for count, expected in zip(below, margins.expected, strict=True):
-        count -= expected
-    if len(below) == 1:
-        squares = np.multiply(below[0], 2 * below[0], out=below[0])
-    else:
-        squares = sum((np.square(each) for each in below), np.square(sum(below[1:], below[0])))
-    return np.multiply(squares, margins.leverage, out=squares)
-
-
-def _information(below: list[Singles], margins: _Margins) -> Singles:
-    """Σ count · log(count / expected), over the classes on both sides."""
-    shares = [1 - sum(margins.shares[1:], margins.shares[0]), *margins.shares]
-    below = [margins.low - sum(below[1:], below[0]), *below]
-    total, gains = margins.low + margins.high, np.zeros_like(below[0])
-    for share, low in zip(shares, below, strict=True):
-        for count, side in ((low, margins.low), (share * total - low, margins.high)):
-            count = np.maximum(count, _TINY)
-            gains += count * np.log((count + 1e-6 * total + _TINY) / (np.maximum(side * share, 0) + 1e-6 * total + _TINY))
-    return gains * margins.is_allowed
-
-
-def least_contender(scores: Floats, n: Ints) -> Floats:
-    """In each column, the lowest score that can bear on which `n` are kept; see `Rules.best`."""
-    n = np.where(n == 2, len(scores), n)
-    if n.max() == 1:
-        return scores.max(axis=0)
-    return np.sort(scores, axis=0)[np.maximum(len(scores) - n, 0), np.arange(len(n))]

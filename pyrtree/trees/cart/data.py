@@ -1,7 +1,8 @@
 """The training rows, and what a mistake and an impurity cost on them."""
 
+import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -21,15 +22,15 @@ class Objective:
     split_weights: Floats  # the same for Breiman's altered priors, which allow for the loss
 
     @classmethod
-    def of(cls, criterion: str, totals: Floats, priors: Floats, loss: Floats) -> "Objective":
-        shares, expected_loss = totals / sum(totals), loss * priors[:, None]
-        altered = divide(sum(expected_loss.T), sum(expected_loss.flat) * shares)
+    def of(cls, criterion: str, shares: Floats, priors: Floats, loss: Floats) -> "Objective":
+        expected_loss = loss * priors[:, None]
+        altered = divide(expected_loss.cumsum(axis=1)[:, -1], expected_loss.cumsum()[-1] * shares)
         return cls(criterion, loss, divide(priors, shares), altered)
 
     def risks(self, counts: Floats) -> Floats:
         """Nodes × predictions, from weighted class counts."""
         terms = zip(counts, self.loss, self.risk_weights, strict=True)
-        return sum(count[:, None] * loss * weight for count, loss, weight in terms)
+        return reduce(np.add, (count[:, None] * loss * weight for count, loss, weight in terms))
 
     def shares(self, counts: Any, total: Any) -> list[Floats]:
         return [a * count / total for a, count in zip(self.split_weights, counts, strict=True)]
@@ -82,7 +83,20 @@ class TrainingData:
         """Classes × cells: the weights of these rows, added in their order."""
         weights = None if self.is_unweighted else self.weights.take(rows)
         index = self.codes.take(rows) * n_cells + cell
-        return np.bincount(index, weights, self.n_classes * n_cells).reshape(-1, n_cells) * 1.0
+        counts = np.bincount(index, weights, self.n_classes * n_cells)
+        return counts.reshape(-1, n_cells).astype(np.float64)
+
+
+def class_shares(codes: Ints, weights: Floats, n_classes: int) -> tuple[Floats, Floats]:
+    """Each class's share of the weight, twice: rounded as R sums, and as rpart's C code does.
+
+    The first is the default prior, and the second what any prior is divided by.
+    """
+    plain = np.bincount(codes, weights, n_classes)
+    if not (weights % 1).any():
+        return plain / plain.sum(), plain / plain.sum()
+    careful = np.array([math.fsum(weights[codes == code]) for code in range(n_classes)])
+    return careful / math.fsum(careful), plain / weights.cumsum()[-1]
 
 
 def whole_if_possible(weights: Floats) -> NDArray[Any]:

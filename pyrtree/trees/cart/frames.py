@@ -32,7 +32,11 @@ def node_frame(tree: CartTree, columns: Columns, classes: NDArray[Any]) -> pd.Da
 
 def all_rules(tree: CartTree) -> tuple[Rules, NDArray[Any]]:
     """In the order of R's table, with each one's role."""
-    kinds = {"primary": tree.primaries, "competitor": tree.competitors, "surrogate": tree.surrogates}
+    kinds = {
+        "primary": tree.primaries,
+        "competitor": tree.competitors,
+        "surrogate": tree.surrogates,
+    }
     rules = Rules.joined(list(kinds.values()))
     roles = np.repeat(list(kinds), [len(each) for each in kinds.values()])
     order = tree.shape.preorder.argsort()[rules.node].argsort(kind="stable")
@@ -67,7 +71,9 @@ def condition(rules: Rules, rule: int, columns: Columns, side: int, digits: int)
     variable = rules.variable[rule]
     if variable in columns.levels:
         goes = level_directions(rules, rule, columns) == side
-        levels = (str(level) for level, is_in in zip(columns.levels[variable], goes, strict=True) if is_in)
+        levels = (
+            str(level) for level, is_in in zip(columns.levels[variable], goes, strict=True) if is_in
+        )
         return f"{columns.name(variable)}={','.join(levels)}"
     is_low = rules.low_goes_left[rule] != (side == RIGHT)
     return f"{columns.name(variable)}{'< ' if is_low else '>='}{rules.cut[rule]:.{digits}g}"

@@ -11,14 +11,14 @@ from pyrtree.arrays import Bools, Floats, Ints
 from pyrtree.trees.cart.complexity import complexities
 from pyrtree.trees.cart.cuts import CutSearch
 from pyrtree.trees.cart.data import TrainingData
-from pyrtree.trees.cart.rules import LEFT, RIGHT, STAY, Cells, Rules, ask_surrogates
+from pyrtree.trees.cart.rules import LEFT, RIGHT, Cells, Rules, ask_surrogates
 from pyrtree.trees.cart.sorting import OpenNodes, SortedVariables
 from pyrtree.trees.cart.subsets import Factors, SubsetSearch
 from pyrtree.trees.cart.surrogates import Primaries, SurrogateSearch
 from pyrtree.trees.cart.tree import CartTree, RiskTree, majority
-from pyrtree.trees.structure import Answers
+from pyrtree.trees.structure import STAY, Answers
 
-_OPEN_ENTRIES = 1_500_000  # another tree starts whenever the open nodes leave room for it
+_OPEN_ENTRIES = 1_200_000  # another tree starts whenever the open nodes leave room for it
 _NEGLIGIBLE = 1e-10  # of the largest improvement so far
 
 _NODE = np.dtype(
@@ -63,7 +63,7 @@ class Grower:
         self.cells = Cells(data.values, np.arange(len(data.n_levels)), infinity_is_missing=True)
         min_rows = max(controls.min_samples_leaf, 1)
         self.cuts = CutSearch(data, self.source, min_rows, controls.costs)
-        self.subsets = SubsetSearch(data, min_rows, controls.max_exhaustive_levels)
+        self.subsets = SubsetSearch(data, min_rows, controls.max_exhaustive_levels, controls.costs)
         self.surrogates = SurrogateSearch(
             data, self.factors, controls.max_surrogates, controls.surrogate_style == 1
         )
@@ -117,7 +117,9 @@ class Grower:
         answers, surrogates = self._send_rows(nodes, primaries, node)
         ids = nodes["id"]
         self.record.rules.append(
-            tuple(replace(each, node=ids[each.node]) for each in (primaries, competitors, surrogates))
+            tuple(
+                replace(each, node=ids[each.node]) for each in (primaries, competitors, surrogates)
+            )
         )
 
         # Left children, then right children, then a slot for the rows that go nowhere.
@@ -152,11 +154,13 @@ class Grower:
         n_wanted = 1 + self.controls.max_competitors * (nodes["tree"] == 0)
         found = [self.cuts(self.open, counts, n_wanted)]
         for tally in self.factors.tallies(self.open.rows, node, np.arange(len(nodes))):
-            found += self.subsets(tally, self.open.rows)
+            found += self.subsets(tally, self.open.rows, n_wanted)
         rules = Rules.joined(found)
         self.largest_improvement = rules.merit.max(initial=self.largest_improvement)
         rules = rules.take(np.flatnonzero(rules.merit > _NEGLIGIBLE * self.largest_improvement))
-        ranked, rank = replace(rules, merit=rules.merit / self.controls.costs[rules.variable]).best(n_wanted.max())
+        ranked, rank = replace(rules, merit=rules.merit / self.controls.costs[rules.variable]).best(
+            n_wanted.max()
+        )
         is_competitor = (rank > 0) & (n_wanted[ranked.node] > 1)
         return ranked.take(np.flatnonzero(rank == 0)), ranked.take(np.flatnonzero(is_competitor))
 
@@ -166,27 +170,45 @@ class Grower:
         rule = np.full(n_nodes, -1)
         rule[primaries.node] = np.arange(len(primaries))
         variable, spread = primaries.variable[rule], self.open.segments.spread
-        answers = primaries.answer(spread(rule), self.cells(rows, spread(variable)))
+        values = self.cells(rows, spread(variable))
+        answers = primaries.answer(spread(rule), values)
         if len(primaries) < n_nodes:
             answers[spread(rule < 0)] = STAY
 
         weights = None if data.is_unweighted else data.weights.take(rows)
-        sent = np.bincount(3 * node + answers + 1, weights, 3 * n_nodes).reshape(-1, 3).T[1:] * 1.0
-        heavier = np.where(rule < 0, STAY, majority(sent[LEFT] - sent[RIGHT]))
+        sent = (
+            np.bincount(3 * node + answers + 1, weights, 3 * n_nodes)
+            .reshape(-1, 3)
+            .T[1:]
+            .astype(float)
+        )
+        # rpart weighs the two sides only while it looks for surrogates.
+        is_weighed = (rule >= 0) & (self.controls.max_surrogates > 0)
+        heavier = majority((sent[LEFT] - sent[RIGHT]) * is_weighed)
         self.record.heavier.append((nodes["id"], heavier))
 
         # A held-out row may lack the variable, or have a level that the node does not.
         has_stay = np.concatenate([[0], (primaries.directions == STAY).cumsum()])
         first = primaries.first_direction
-        may_fail = data.has_gaps[primaries.variable] | (has_stay[first + primaries.n_levels] > has_stay[first])
-        is_wanted = (nodes["tree"][primaries.node] == 0) | may_fail & (self.controls.use_surrogates > 0)
+        may_fail = data.has_gaps[primaries.variable] | (
+            has_stay[first + primaries.n_levels] > has_stay[first]
+        )
+        is_wanted = (nodes["tree"][primaries.node] == 0) | may_fail & (
+            self.controls.use_surrogates > 0
+        )
         view = Primaries(self.open, nodes["tree"], variable, answers, sent)
         surrogates = self.surrogates(view, primaries.node[is_wanted])
         if may_fail.any() and self.controls.use_surrogates:
-            surrogates = replace(surrogates, count=ask_surrogates(surrogates, answers, rows, node, self.cells))
+            # A row of weight 0 can have a level that the node lacks. It is not missing, and stays.
+            is_lost = (answers == STAY) & ~np.isnan(values)
+            answers[is_lost] = LEFT
+            surrogates = replace(
+                surrogates, count=ask_surrogates(surrogates, answers, rows, node, self.cells)
+            )
             if self.controls.use_surrogates == 2:
                 stranded = np.flatnonzero(answers == STAY)
                 answers[stranded] = heavier[node[stranded]]
+            answers[is_lost] = STAY
         return answers, surrogates
 
     def _assemble(self) -> list[CartTree]:

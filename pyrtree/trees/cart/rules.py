@@ -59,8 +59,8 @@ class Rules:
         directions = self.directions
         if directions.size:
             directions = directions[ranges(self.first_direction[which], self.n_levels[which])]
-        taken: list[Any] = [getattr(self, name)[which] for name in _FIELDS[:-1]]
-        return Rules(*taken, *[directions])
+        taken = {name: getattr(self, name)[which] for name in _FIELDS[:-1]}
+        return Rules(**taken, directions=directions)
 
     def best(self, n_kept: int) -> tuple["Rules", Ints]:
         """Each node's best rules in order, a tie to the earlier variable; and their ranks."""
@@ -83,8 +83,10 @@ class Rules:
     def renumbered(self, new_node: Ints) -> "Rules":
         """With other node numbers, and sorted by them. A node that becomes -1 loses its rules."""
         node = new_node[self.node]
-        order = node.argsort(kind="stable")
-        return replace(self, node=node).take(order[node[order] >= 0])
+        kept = np.flatnonzero(node >= 0)
+        if not kept.size:
+            return NO_RULES
+        return replace(self, node=node).take(kept[node[kept].argsort(kind="stable")])
 
     def answer(self, which: Ints, values: Floats) -> Answers:
         """Where each of these rules sends its value; STAY if it cannot say."""
@@ -110,7 +112,8 @@ class Cells:
         """`variables` are those that the matrix holds."""
         is_by_row = not values.flags.f_contiguous
         self._flat = values.ravel("C" if is_by_row else "F")
-        self._row_step, step = (values.shape[1], 1) if is_by_row else (1, len(values))
+        self._row_step: int = values.shape[1] if is_by_row else 1
+        step = 1 if is_by_row else len(values)
         self._offset = np.zeros(variables.max(initial=0) + 1, dtype=np.intp)
         self._offset[variables] = np.arange(len(variables)) * step
         self._hides_infinity = infinity_is_missing and bool(np.isinf(values).any())

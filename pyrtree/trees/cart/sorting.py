@@ -8,21 +8,32 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyrtree.arrays import Bools, Floats, Ints, Segments, ranges, row_blocks
+from pyrtree.arrays import BLOCK_ENTRIES, Bools, Floats, Ints, Segments, ranges, row_blocks
 from pyrtree.trees.cart.data import TrainingData
+
+
+def _low_bits(entries: NDArray[Any], n_bits: int) -> Ints:
+    return (entries & ((1 << n_bits) - 1)).astype(np.intp, copy=False)
+
+
+def _kept(entries: NDArray[Any], is_kept: Bools) -> NDArray[Any]:
+    """Each line keeps as many entries as the others. A mask as an index is eight times slower."""
+    return entries.take(is_kept.ravel().nonzero()[0], mode="wrap").reshape(len(entries), -1)
 
 
 class SortedVariables:
     """One line for each numeric variable: its rows in ascending order, the missing ones last.
 
-    An entry packs, from the top: the value's rank if the variable has ties; room for the number of
-    a tree; a flag for a missing value; and the row.
+    An entry packs, from the top: the value's rank if the variable has ties; the row's class, or 0
+    if the value is missing; room for the number of a tree; a flag for a missing value; and the row.
     """
 
     def __init__(self, data: TrainingData, n_trees: int) -> None:
         n_rows = len(data.values)
         self.row_bits = n_rows.bit_length()
-        self.rank_shift = self.row_bits + 1 + (n_trees - 1).bit_length()
+        self.class_shift = self.row_bits + 1 + (n_trees - 1).bit_length()
+        self.rank_shift = self.class_shift + (data.n_classes - 1).bit_length()
+        self._classes = self.by_entry(data.codes << self.class_shift)
         numeric = np.flatnonzero(data.n_levels == 0)
         # Lines without gaps come first, because they can share some of the work.
         self.variables = numeric[data.has_gaps[numeric].argsort(kind="stable")]
@@ -46,7 +57,7 @@ class SortedVariables:
         if (is_tied := self.has_ties[block]).any():
             entries[is_tied, 1:] |= is_new[is_tied].cumsum(axis=1) << self.rank_shift
             entries[is_tied] = np.sort(entries[is_tied])  # tied rows in row order, on any machine
-        return entries
+        return entries | self._classes.take(entries & (len(self._classes) - 1))
 
     def by_entry(self, by_row: NDArray[Any]) -> NDArray[Any]:
         """A table to look entries up in, which gives 0 for a missing value."""
@@ -55,7 +66,7 @@ class SortedVariables:
         return table
 
     def row_of(self, entries: NDArray[Any]) -> Ints:
-        return (entries & ((1 << self.row_bits) - 1)).astype(np.intp)
+        return _low_bits(entries, self.row_bits)
 
 
 @dataclass(frozen=True)
@@ -71,21 +82,30 @@ class Lines:
     @cached_property
     def slots(self) -> Ints:
         """Each entry's place in a table of `SortedVariables.by_entry`."""
-        return (self.entries & ((2 << self.source.row_bits) - 1)).astype(np.intp, copy=False)
+        return _low_bits(self.entries, self.source.row_bits + 1)
 
     @property
     def tree_slots(self) -> NDArray[Any]:
         """The same in the tables of all the trees, laid end to end."""
-        return self.entries & ((1 << self.source.rank_shift) - 1)
+        return _low_bits(self.entries, self.source.class_shift)
+
+    def is_class(self, code: int) -> NDArray[Any]:
+        """1 for each entry of this class, other than the first, that has a value."""
+        codes = self.entries >> self.source.class_shift
+        n_bits = self.source.rank_shift - self.source.class_shift
+        if self.source.has_ties.any():
+            codes &= (1 << n_bits) - 1
+        return codes if n_bits == 1 else (codes == code).astype(np.int32)
+
+    def totals(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Of whole numbers, by segment. Without gaps all the lines agree, and one is returned."""
+        lines = values if self.has_gaps else values[:1]
+        return np.add.reduceat(lines, self.segments.starts, axis=1, dtype=values.dtype)
 
     def cumulate(self, values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-        """Running sums of whole numbers within each segment, in place; and the segments' totals.
-
-        Without gaps every line has the same totals, and only one line of them is returned.
-        """
-        starts, lines = self.segments.starts, values if self.has_gaps else values[:1]
-        totals = np.add.reduceat(lines, starts, axis=1, dtype=values.dtype)
-        values[:, starts[1:]] -= totals[:, :-1]
+        """Running sums of whole numbers within each segment, in place; and their `totals`."""
+        totals = self.totals(values)
+        values[:, self.segments.starts[1:]] -= totals[:, :-1]
         return values.cumsum(axis=1, out=values), totals
 
     def rows_below(self, is_counted: NDArray[Any] | None) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -95,8 +115,7 @@ class Lines:
         below = self.segments.places[None]
         if not self.has_gaps:
             return below, self.segments.sizes[None].astype(np.int32)
-        is_present = (self.slots < (1 << self.source.row_bits)).astype(np.int32)
-        return below, np.add.reduceat(is_present, self.segments.starts, axis=1, dtype=np.int32)
+        return below, self.totals(~self.entries >> self.source.row_bits & 1).astype(np.int32)
 
     def leaves_enough(self, rows_below: tuple[NDArray[Any], NDArray[Any]], fewest: int) -> Bools:
         """Whether a cut after each entry has this many rows on both sides."""
@@ -145,7 +164,9 @@ class Shortlist(Lines):
 
     def midpoints(self, values: Floats, below: Ints, above: Ints, variable: Ints) -> Floats:
         """The cuts between the values at two positions."""
-        low, high = (values[self.source.row_of(self.entries[0, at]), variable] for at in (below, above))
+        low, high = (
+            values[self.source.row_of(self.entries[0, at]), variable] for at in (below, above)
+        )
         middle = low / 2 + high / 2
         return np.where(middle > low, middle, high)  # neighbouring doubles have none between them
 
@@ -167,37 +188,43 @@ class OpenNodes:
         is_member = np.zeros((2, 1 << source.row_bits), dtype=bool)
         is_member[:, rows] = True
         for block in row_blocks(source.entries.shape):
-            entries = source.entries[block]
-            members = entries.compress(is_member.take(entries & (is_member.size - 1)).ravel())
-            members |= tree << (source.row_bits + 1)
-            self._entries[block, start : start + len(rows)] = members.reshape(len(entries), -1)
+            members = source.entries[block]
+            if len(rows) < members.shape[1]:
+                is_kept = is_member.take(_low_bits(members, source.row_bits + 1), mode="wrap")
+                members = _kept(members, is_kept)
+            place = self._entries[block, start : start + len(rows)]
+            np.bitwise_or(members, tree << (source.row_bits + 1), out=place)
         self.rows = np.concatenate([self.rows, rows])
         self.segments = Segments(np.append(self.segments.sizes, len(rows)))
 
     def blocks(self, nodes: Ints | None = None) -> Iterator[tuple[slice, Lines]]:
         """A few lines at a time, with all the nodes or just these."""
         segments, places = self.segments, None
+        scale = 1 if self.source.has_gaps.any() else 2  # lines with gaps need more temporaries
         if nodes is not None and len(nodes) < len(segments):
             places = ranges(segments.starts[nodes], segments.sizes[nodes])
             segments = Segments(segments.sizes[nodes])
-        for block in row_blocks((len(self._entries), segments.stops[-1])):
+        for block in row_blocks((len(self._entries), segments.stops[-1] // scale)):
             entries = self._entries[block]
             entries = entries[:, : len(self.rows)] if places is None else entries.take(places, 1)
             flags = self.source.has_ties[block], bool(self.source.has_gaps[block].any())
             yield block, Lines(self.source, entries, segments, *flags)
 
-    def shortlist(self, line: Ints, node: Ints) -> Shortlist:
-        sizes, starts = self.segments.sizes[node], self.segments.starts[node]
-        entries = self._entries.take(ranges(line * self._entries.shape[1] + starts, sizes))
-        flags = np.zeros(1, dtype=bool), bool(self.source.has_gaps[line].any())
-        return Shortlist(self.source, entries[None], Segments(sizes), *flags, line, node)
+    def shortlists(self, line: Ints, node: Ints) -> Iterator[Shortlist]:
+        """These pairs, a cache's worth at a time."""
+        for some in Segments(self.segments.sizes[node]).batches(BLOCK_ENTRIES // 2):
+            sizes, starts = self.segments.sizes[node[some]], self.segments.starts[node[some]]
+            places = ranges(line[some] * self._entries.shape[1] + starts, sizes)
+            flags = np.zeros(1, dtype=bool), bool(self.source.has_gaps[line[some]].any())
+            entries = self._entries.take(places)[None]
+            yield Shortlist(self.source, entries, Segments(sizes), *flags, line[some], node[some])
 
     def by_tree_entry(self, tree: Ints, values: NDArray[Any], missing: bool) -> NDArray[Any]:
         """A table for `Lines.tree_slots`, from one value for each of `rows`.
 
         An entry whose own variable is missing gets its value only if `missing`, and else 0.
         """
-        table = np.zeros(1 << self.source.rank_shift, dtype=values.dtype)
+        table = np.zeros(1 << self.source.class_shift, dtype=values.dtype)
         slots = self.segments.spread(tree << (self.source.row_bits + 1)) + self.rows
         table[slots] = values
         if missing and self.source.has_gaps.any():
@@ -208,13 +235,12 @@ class OpenNodes:
         """Go on with the rows on side 1, node after node, and then with those on side 2."""
         table = self.by_tree_entry(tree, side, missing=True)
         for block, lines in self.blocks():
-            entries = np.ascontiguousarray(lines.entries).ravel()
-            sides = table.take(lines.tree_slots).ravel()
-            first, second = (entries.take(np.flatnonzero(sides == k), mode="wrap") for k in (1, 2))
-            n_lines = len(lines.entries)
-            middle, stop = first.size // n_lines, (first.size + second.size) // n_lines
-            self._entries[block, :middle] = first.reshape(n_lines, middle)
-            self._entries[block, middle:stop] = second.reshape(n_lines, stop - middle)
+            sides = table.take(lines.tree_slots, mode="wrap")
+            entries = np.ascontiguousarray(lines.entries)
+            first, second = _kept(entries, sides == 1), _kept(entries, sides == 2)
+            middle = first.shape[1]
+            self._entries[block, :middle] = first
+            self._entries[block, middle : middle + second.shape[1]] = second
         self.rows = np.concatenate([self.rows.compress(side == k) for k in (1, 2)])
         self.segments = Segments(sizes)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from pyrtree.arrays import Bools, Floats, Ints, Segments, divide, row_blocks
 from pyrtree.trees.cart.data import TrainingData
-from pyrtree.trees.cart.rules import LEFT, RIGHT, STAY, Rules
+from pyrtree.trees.cart.rules import LEFT, RIGHT, Rules
+from pyrtree.trees.cart.screening import SLACK, Margins, contenders, rough_gains
+from pyrtree.trees.structure import STAY
 
 
 @dataclass(frozen=True)
@@ -21,22 +23,25 @@ class Tally:
     node: Ints
     n_levels: Ints
     width: int  # the slot after the last level takes the missing values
-    cells: Ints  # factors × rows
+    codes: NDArray[Any]  # factors × rows
+    place: Ints  # of each row's node among the nodes
 
-    def sum(self, weights: NDArray[Any] | None, kind: Ints | None, n_kinds: int = 1) -> Floats:
+    def sum(self, weights: NDArray[Any] | None, kind: Any = 0, n_kinds: int = 1) -> Floats:
         """Kinds × pairs × levels: the weights of the rows, added in their order."""
-        return self._sum(self.cells, self.width, weights, kind, n_kinds)[..., :-1]
+        return self._sum(self.codes, self.width, weights, kind, n_kinds)[..., :-1]
 
-    def total(self, weights: NDArray[Any] | None, kind: Ints | None, n_kinds: int = 1) -> Floats:
+    def total(self, weights: NDArray[Any] | None, kind: Any = 0, n_kinds: int = 1) -> Floats:
         """Kinds × pairs: the same for all the levels at once."""
-        pair, level = np.divmod(self.cells, self.width)
-        return self._sum(2 * pair + (level == self.width - 1), 2, weights, kind, n_kinds)[..., 0]
+        return self._sum(self.codes == self.width - 1, 2, weights, kind, n_kinds)[..., 0]
 
-    def _sum(self, cells: Ints, width: int, weights: Any, kind: Ints | None, n_kinds: int) -> Floats:
-        size = len(self.node) * width
-        index = cells if kind is None else cells + kind * size
-        weights = None if weights is None else np.tile(weights, len(cells))
-        return np.bincount(index.ravel(), weights, n_kinds * size).reshape(n_kinds, -1, width) * 1.0
+    def _sum(self, codes: Any, width: int, weights: Any, kind: Any, n_kinds: int) -> Floats:
+        n_nodes = len(self.node) // len(codes)
+        first_cell = (kind * n_nodes + self.place) * width
+        sums = [
+            np.bincount(first_cell + each, weights, n_kinds * n_nodes * width) for each in codes
+        ]
+        by_factor = np.array(sums, dtype=float).reshape(len(codes), n_kinds, n_nodes, width)
+        return by_factor.swapaxes(0, 1).reshape(n_kinds, -1, width)
 
     def rules(self, pairs: Ints, merit: Floats, directions: NDArray[Any], **more: Any) -> Rules:
         n_levels = self.n_levels[pairs]
@@ -60,12 +65,10 @@ class Factors:
     def tallies(self, rows: Ints, node: Ints, nodes: Ints) -> Iterator[Tally]:
         """`node` gives each row's position in `nodes`."""
         for variables, codes, width in self.stacks:
-            for block in row_blocks((len(variables), (len(rows) + len(nodes) * width) // 4)):
-                some = variables[block]
-                cells = np.arange(len(some))[:, None] * (len(nodes) * width) + node * width
-                cells += codes[block].take(rows, axis=1)
-                variable = some.repeat(len(nodes))
-                yield Tally(variable, np.tile(nodes, len(some)), self.n_levels[variable], width, cells)
+            for block in row_blocks((len(variables), len(rows) // 16 + len(nodes) * width)):
+                variable = variables[block].repeat(len(nodes))
+                pairs = variable, np.resize(nodes, len(variable)), self.n_levels[variable]
+                yield Tally(*pairs, width, codes[block].take(rows, axis=1), node)
 
 
 @dataclass(frozen=True)
@@ -75,47 +78,60 @@ class SubsetSearch:
     data: TrainingData
     min_rows: int
     max_exhaustive_levels: int
+    costs: Floats
 
-    def __call__(self, tally: Tally, rows: Ints) -> Iterator[Rules]:
+    def __call__(self, tally: Tally, rows: Ints, n_wanted: Ints) -> Iterator[Rules]:
         data, n_classes = self.data, self.data.n_classes
         by_class = None if data.is_unweighted else data.weights[rows], data.codes[rows], n_classes
         counts = tally.sum(*by_class)
         if data.is_unweighted:
             n_rows = counts.sum(axis=0, keepdims=True)
         else:
-            n_rows = tally.sum(data.weights[rows] > 0, None)
+            n_rows = tally.sum(data.weights[rows] > 0)
         if data.split_weights.dtype.kind == "i":
             sums = np.concatenate([n_rows, counts.sum(axis=0, keepdims=True), counts])
             totals = sums.sum(axis=-1)
         else:  # the order of the additions shows in the last bit
-            overall = data.split_weights[rows], None
-            sums = np.concatenate([n_rows, tally.sum(*overall), counts])
-            totals = np.vstack([n_rows.sum(axis=-1), tally.total(*overall), tally.total(*by_class)])
+            overall = data.split_weights[rows]
+            sums = np.concatenate([n_rows, tally.sum(overall), counts])
+            totals = np.vstack([n_rows.sum(axis=-1), tally.total(overall), tally.total(*by_class)])
 
-        for pairs, moves, signs in self._tours(tally, sums):
-            for block in row_blocks(moves.shape):
-                yield self._best_stop(tally, pairs[block], moves[block], signs, sums, totals)
-
-    def _tours(self, tally: Tally, sums: Floats) -> Iterator[tuple[Ints, Ints, Floats]]:
-        """Pairs; the level that each moves at each step; and whether that is across or back."""
-        is_present, weights, counts = sums[0] > 0, sums[1], sums[2:]
+        is_present = sums[0] > 0
         n_present = is_present.sum(axis=1)
-        is_exhaustive = (n_present <= self.max_exhaustive_levels) & (len(counts) > 2)
+        is_exhaustive = (n_present <= self.max_exhaustive_levels) & (n_classes > 2)
         if (pairs := np.flatnonzero((n_present > 1) & ~is_exhaustive)).size:
-            score = _ordering_score(counts[:, pairs], weights[pairs])
+            score = _ordering_score(counts[:, pairs], sums[1, pairs])
             order = np.where(is_present[pairs], score, np.inf).argsort(axis=1, kind="stable")
-            n_moves = n_present[pairs].max() - 1
-            yield pairs, order[:, :n_moves], np.ones(n_moves)
+            moves = order[:, : n_present[pairs].max() - 1]
+            yield self._best_stop(tally, pairs, moves, np.ones(moves.shape[1]), sums, totals)
 
         # The last declared level stays put, so that no division is visited twice.
         can_move = is_present & (np.arange(tally.width - 1) < tally.n_levels[:, None] - 1)
-        n_moving = can_move.sum(axis=1) * (is_exhaustive & (n_present > 1))
-        for n_levels in np.unique(n_moving[n_moving > 0]).tolist():
-            steps, signs = _gray_code(n_levels)
-            alike = np.flatnonzero(n_moving == n_levels)
-            for block in row_blocks((len(alike), len(steps))):
-                levels = np.nonzero(can_move[alike[block]])[1].reshape(-1, n_levels)
-                yield alike[block], levels[:, steps], signs
+        can_move[~is_exhaustive | (n_present < 2)] = False
+        if can_move.any():
+            can_move[~self._contenders(tally, can_move, sums, totals, n_wanted)] = False
+            for pairs, levels in _alike(can_move):
+                steps, signs, _ = _gray_code(levels.shape[1])
+                yield self._best_stop(tally, pairs, levels[:, steps], signs, sums, totals)
+
+    def _contenders(
+        self, tally: Tally, can_move: Bools, sums: Floats, totals: Floats, n_wanted: Ints
+    ) -> Bools:
+        """The pairs that may be among their node's best, from a rough look at every subset."""
+        objective, gains = self.data.objective, np.zeros(len(can_move))
+        unit = totals[1] + (totals[1] == 0)
+        weighted = np.concatenate([sums[:1], sums[1:2] / unit[:, None], sums[3:] / unit[:, None]])
+        weighted[2:] *= objective.split_weights[1:, None, None]
+        shares = weighted[2:].sum(axis=2, keepdims=True).astype(np.float32)
+        for pairs, levels in _alike(can_move):
+            is_low = _gray_code(levels.shape[1])[2]
+            n_rows, low, *below = weighted[:, pairs[:, None], levels].astype(np.float32) @ is_low
+            is_allowed = np.minimum(n_rows, totals[0, pairs, None] - n_rows) >= self.min_rows
+            margins = Margins(is_allowed, low, np.ones(1, np.float32), list(shares[:, pairs]))
+            gains[pairs] = rough_gains(objective.criterion, below, margins).max(axis=1)
+        by_pair = gains * unit, self.data.n_classes * SLACK * unit, self.costs[tally.variable]
+        gains, slack, costs = np.reshape(by_pair, (3, -1, len(n_wanted)))
+        return contenders(gains, slack, costs, n_wanted).ravel()
 
     def _best_stop(
         self, tally: Tally, pairs: Ints, moves: Ints, signs: Floats, sums: Floats, totals: Floats
@@ -130,7 +146,9 @@ class SubsetSearch:
             is_allowed = (np.minimum(low[0], high[0]) >= self.min_rows) & np.isfinite(children)
             children[~is_allowed] = np.inf
             stop = children.argmin(axis=1)
-            improve = objective.impurity((totals[2:, pairs], totals[1, pairs])) - children[each, stop]
+            improve = (
+                objective.impurity((totals[2:, pairs], totals[1, pairs])) - children[each, stop]
+            )
             low, high = low[:, each, stop], high[:, each, stop]
             low_goes_left = objective.low_goes_left((low[2:], low[1]), (high[2:], high[1]))
 
@@ -158,9 +176,19 @@ def _ordering_score(counts: Floats, weights: Floats) -> Floats:
     return np.einsum("kpl,pk->pl", shares, axes[..., -1])
 
 
-@cache
-def _gray_code(n_bits: int) -> tuple[Ints, Floats]:
-    """The bit that each step of the reflected Gray code changes, and +1 if it sets it, else -1."""
+def _alike(can_move: Bools) -> Iterator[tuple[Ints, Ints]]:
+    """Batches of pairs with the same number of levels to move, and those levels."""
+    n_moving = can_move.sum(axis=1)
+    for n_levels in np.unique(n_moving[n_moving > 0]).tolist():
+        pairs = np.flatnonzero(n_moving == n_levels)
+        for block in row_blocks((len(pairs), 2 ** (n_levels + 1))):
+            yield pairs[block], np.nonzero(can_move[pairs[block]])[1].reshape(-1, n_levels)
+
+
+@lru_cache(maxsize=16)
+def _gray_code(n_bits: int) -> tuple[Ints, Floats, NDArray[np.float32]]:
+    """Each step of the reflected Gray code: the bit it changes, by +1 or -1, and all the bits."""
     index = np.arange(2**n_bits)
-    change = np.diff(index ^ (index >> 1))
-    return np.log2(np.abs(change)).astype(np.intp), np.sign(change) * 1.0
+    code = index ^ (index >> 1)
+    change, bits = np.diff(code), code[1:] >> np.arange(n_bits)[:, None] & 1
+    return np.log2(np.abs(change)).astype(np.intp), np.sign(change) * 1.0, bits.astype(np.float32)
