@@ -12,15 +12,17 @@
 
 reference_cg <- function(x, y, x_new, n_levels, parents, prior = NULL, stat = "BIC",
                          homog = FALSE, forbidden = matrix(0, 0, 2)) {
-  if (is.null(prior)) prior <- tabulate(y) / length(y)
+  if (is.null(prior)) prior <- tabulate(y, nrow(parents)) / length(y)
   data <- as_data(x, n_levels)
-  new_data <- as_data(x_new, n_levels)
+  # bnlearn gives no density for a column in very small units, so densities use standard ones.
+  units <- ifelse(n_levels > 0, 1, 2^round(log2(apply(x, 2, stats::sd, na.rm = TRUE))))
+  standard <- function(x) as_data(sweep(x, 2, units, `/`), n_levels)
   classes <- lapply(seq_len(nrow(parents)), function(k) {
     rows <- data[y == k, , drop = FALSE]
-    fit <- fit_factors(rows, parents[k, ])
+    standard_fit <- fit_factors(standard(x[y == k, , drop = FALSE]), parents[k, ])
     c(
-      factor_parameters(fit, rows, parents[k, ]),
-      list(log_densities = log_densities(fit, new_data)),
+      factor_parameters(fit_factors(rows, parents[k, ]), rows, parents[k, ]),
+      list(log_densities = log_densities(standard_fit, standard(x_new)) - sum(log(units))),
       if (!is.null(stat)) check_forest(rows, parents[k, ], stat, homog, forbidden)
     )
   })
@@ -72,7 +74,7 @@ factor_parameters <- function(fit, rows, parent) {
       line <- if (is_exact || anyNA(node$coefficients)) rep(NA, 3) else c(node$coefficients, node$sd)
       return(list(intercepts = line[1], slopes = line[2], sds = line[3]))
     }
-    given <- if (parent[j] > 0) rows[[parent[j]]] else factor(rep(1, nrow(rows)))
+    given <- if (parent[j] > 0) rows[[parent[j]]] else factor(rep(1, nrow(rows)), levels = 1)
     n <- c(table(given[!is.na(rows[[j]])]))
     list(intercepts = ifelse(n > 0, c(node$coefficients), NA), sds = ifelse(n > 1, node$sd, NA))
   })

@@ -126,6 +126,8 @@ def cg_case(random):
     factors = pick(random, 0, 1, 4) if n_columns else 6
     n_rows = pick(random, 60, 400) * n_classes
     X, y, _ = draw_data(random, n_rows, n_columns, n_classes, factors)
+    if n_columns and random.random() < 0.2:
+        X["near"] = X["x0"] + X["x0"].std() * random.normal(size=n_rows) / 30
     model = pyrtree.CGTreeClassifier(
         pick(random, "forest", "forest", "tree", "tree", "empty"),
         criterion=pick(random, "bic", "aic"),
@@ -175,7 +177,7 @@ def main():
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
     options = parser.parse_args()
-    warnings.filterwarnings("ignore", "The columns are collinear|.* edges were left out")
+    warnings.filterwarnings("ignore", "The columns are collinear|Edges of infinite weight")
 
     seeds = range(options.first_seed, options.first_seed + options.cases)
     results = {name: sweep(name, seeds) for name in options.only}

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -26,6 +26,8 @@ from pyrtree.inputs.row_weights import weighed_rows
 from pyrtree.inputs.seeds import read_seed
 from pyrtree.inputs.table import Table, read_table
 from pyrtree.messages import listed
+
+_ROWS_TO_JUDGE_TEXT = 10_000  # a stream need not end before an identifier is named
 
 
 class CGTreeClassifier(Classifier):
@@ -123,7 +125,8 @@ class CGTreeClassifier(Classifier):
         """Learn each class's forest and factors. A weight of 3 counts as three rows."""
         with self._fitting(X, y) as (table, codes):
             rows = weighed_rows(table, codes, sample_weight)
-            self._absorb(self._first_stream(rows[0]), *rows)
+            self._absorb(self._first_stream(rows[0], is_whole=True), *rows)
+            self._is_weighted |= len(rows[0]) < len(table)
             if self.selection and len(rows[0]):
                 self._select(*rows)
             self._model = Model.fit(self._graphs, self.classes_)
@@ -141,30 +144,40 @@ class CGTreeClassifier(Classifier):
             table = read_table(X)
             labels = read_labels(y, len(table))
             known = getattr(self, "classes_", labels[:0])
-            coming = labels if classes is None else read_labels(classes, len(classes), "classes")
-            self.classes_ = merged_classes(known, coming)
+            if classes is not None:
+                self.classes_ = merged_classes(known, read_labels(classes, len(classes), "classes"))
+            elif not getattr(self, "_knows_all_classes", False):
+                self.classes_ = merged_classes(known, labels)
             rows = weighed_rows(table, class_codes(labels, self.classes_), sample_weight)
             if len(known):
                 self.n_samples_fit_ += len(table)
                 self._absorb(self._next_stream(rows[0], known), *rows)
             else:
                 self._remember(table, y)
-                self._absorb(self._first_stream(rows[0]), *rows)
+                self._absorb(self._first_stream(rows[0], is_whole=False), *rows)
+            self._is_weighted |= len(rows[0]) < len(table)
+            self._knows_all_classes |= classes is not None
         return self
 
-    def _first_stream(self, table: Table) -> Stream:
+    def _first_stream(self, table: Table, is_whole: bool) -> Stream:
         declared = self.categorical_features
         if declared is not None:
             declared = read_columns(declared, table.header, "categorical_features")
         self._discrete = DiscreteColumns.learn(table, type(self).__name__, declared)
-        self._is_weighted = False
+        self._is_weighted = self._knows_all_classes = False
+        self._check_texts(is_whole)
         return Stream.start(self._discrete.columns, len(self.classes_))
 
     def _next_stream(self, table: Table, old_classes: NDArray[Any]) -> Stream:
         self._discrete = self._discrete.updated(table)
+        self._check_texts(is_whole=False)
         old_class = np.full(len(self.classes_), -1)
         old_class[class_codes(old_classes, self.classes_)] = np.arange(len(old_classes))
         return self._graphs.stream.widened(self._discrete.columns, old_class)
+
+    def _check_texts(self, is_whole: bool) -> None:
+        if is_whole or self._discrete.n_rows >= _ROWS_TO_JUDGE_TEXT:
+            self._discrete.refuse_false_factors()
 
     def _absorb(self, stream: Stream, table: Table, codes: Ints, weights: Floats | None) -> None:
         settings = Settings(
@@ -185,6 +198,8 @@ class CGTreeClassifier(Classifier):
 
     def _select(self, table: Table, codes: Ints, weights: Floats | None) -> None:
         graphs, priors = self._graphs, self._resolve_priors()
+        if not self.smoothing:
+            Model.fit(graphs, self.classes_)  # the loss needs a model to start from
         layout, columns, classes = graphs.layout, graphs.stream.columns, graphs.smoothed()
         values = layout.node_values(columns.encode(table))
         # No choice of columns can help the rows of a class that the priors rule out.
@@ -202,6 +217,7 @@ class CGTreeClassifier(Classifier):
     @cached_property
     def _model(self) -> Model:
         self._check_fitted()
+        self._check_texts(is_whole=True)
         return Model.fit(self._graphs, self.classes_)
 
     @cached_property
@@ -266,10 +282,14 @@ class CGTreeClassifier(Classifier):
         X is a frame if the training data was. Columns that selection dropped are missing.
         """
         model, random = self._model, read_seed(random_state)
+        if not isinstance(n_samples, Integral) or n_samples < 0:
+            raise ValueError(f"n_samples must be a whole number of rows, not {n_samples!r}.")
         if label is None:
             codes = random.choice(len(self.classes_), n_samples, p=self.priors_)
         else:
             codes = class_codes(np.array([label], dtype=object), self.classes_, "label")
+            if not self.class_count_[codes[0]]:
+                raise ValueError(f"Class {label!r} has no rows, so there is nothing to draw from.")
             codes = codes.repeat(n_samples)
         by_node = np.empty((model.layout.n_nodes, n_samples))
         for code in np.unique(codes):

@@ -7,6 +7,7 @@ import numpy as np
 
 from pyrtree.arrays import Floats, Ints, Segments, divide, ranges
 from pyrtree.cg.statistics import Smoothed, about_mean
+from pyrtree.discriminant.moments import round_off
 
 LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
 
@@ -139,6 +140,17 @@ class Factors:
             Tables.estimate(smoothed, child[is_table], parent[is_table]),
             Normals.estimate(smoothed, child[~is_table], parent[~is_table]),
         )
+
+    def degenerate(self, smoothed: Smoothed) -> tuple[Ints, Ints]:
+        """The (arc, parent's level) that the class has a use for, but that cannot be estimated."""
+        tables, normals = self.tables, self.normals
+        noise = normals.cells.spread(round_off(self.centre[None, normals.child]))
+        is_unknown = np.concatenate([tables.row_counts == 0, normals.sds <= noise])
+        firsts, sizes = smoothed.statistics.layout.cells
+        parent = np.concatenate([tables.parent, normals.parent])
+        arc, level = np.arange(len(parent)).repeat(sizes[parent]), ranges(0 * parent, sizes[parent])
+        is_degenerate = is_unknown & (smoothed.real_counts[firsts[parent[arc]] + level] > 0)
+        return arc[is_degenerate], level[is_degenerate]
 
     def log_terms(self, rows: "Rows") -> Floats:
         """Arcs × rows: log f(child | parent); 0 where either is missing."""

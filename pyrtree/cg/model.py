@@ -16,13 +16,13 @@ from pyrtree.cg.layout import Layout
 from pyrtree.cg.statistics import Overall, Smoothed, smoothed
 from pyrtree.cg.stream import Stream
 from pyrtree.cg.weights import PairStatistics, pair_statistics
-from pyrtree.discriminant.moments import round_off
 from pyrtree.inputs.columns import Columns
 from pyrtree.inputs.table import Table
 from pyrtree.messages import listed, warn
 
 REMEDY = "Use smoothing > 0."
 _CHUNK_ENTRIES = 2**20
+_UNSURE_BITS = 20  # of a double's 52
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,11 @@ def varying_nodes(stream: Stream) -> Ints:
     varies = np.concatenate([layout.levels.sum(np.sign(counts)) > 1, overall.variances > 0])
     varies[0] = True
     share_present = np.round(divide(overall.n_present, overall.n_present[:1]), 9)
-    order = np.lexsort((-share_present, np.arange(layout.n_nodes) >= layout.n_discrete))
+    # Among equally incomplete nodes the data decides, so that the columns' order does not.
+    concentration = layout.levels.sum(np.square(overall.shares[: layout.n_levels]))
+    separation = divide(overall.class_means.var(axis=0), overall.variances)
+    tie_break = np.round(np.concatenate([concentration, separation]), 9) * (share_present < 1)
+    order = np.lexsort((tie_break, -share_present, np.arange(layout.n_nodes) >= layout.n_discrete))
     return order[varies[order]]
 
 
@@ -92,6 +96,8 @@ class Graphs:
         if weights.max() == np.inf:
             infinite = np.argwhere(np.triu(weights == np.inf))
             weights[weights == np.inf] = -np.inf
+        # Weights that are equal on paper, as a copied column's are, must tie despite round-off.
+        weights.view(np.int64)[...] &= -(1 << _UNSURE_BITS)
         return share(weights, self.settings.sharing), infinite
 
 
@@ -125,10 +131,10 @@ class Model:
         if len(infinite):
             code, *pair = infinite[0]
             warn(
-                f"{len(infinite)} edges were left out, as in gRapHD, because their weight is "
-                f"infinite: a level has one row or no variance, or two columns are collinear. One "
-                f"joins {listed(map(model.name, pair))} in class {listed(labels[[code]])}. "
-                f"{REMEDY}"
+                f"Edges of infinite weight are left out, as in gRapHD: {len(infinite)} in all, "
+                f"such as {listed(map(model.name, pair))} in class {listed(labels[[code]])}. "
+                "A level has one row or no variance, or two columns are collinear. "
+                "More smoothing keeps them."
             )
         return model
 
@@ -146,21 +152,14 @@ class Model:
                 yield Rows(self.layout.node_values(values[block]), self.layout.n_discrete)
 
     def _refuse_degenerate(self, label: Any, statistics: Smoothed, density: Density) -> None:
-        """Name the first factor that the class has a use for, and too few rows to estimate."""
-        if not statistics.real_counts[0]:
-            return
-        tables, normals = density.factors.tables, density.factors.normals
-        noise = normals.cells.spread(round_off(density.factors.centre[None, normals.child]))
-        is_bad = np.concatenate([tables.row_counts == 0, normals.sds <= noise])
-        firsts, sizes = self.layout.cells
-        child = np.arange(1, self.layout.n_nodes).repeat(sizes[density.parent[1:]])
-        for cell in np.flatnonzero(is_bad):
-            node, parent = child[cell], density.parent[child[cell]]
-            level = cell - child.searchsorted(node)
-            if statistics.real_counts[firsts[parent] + level]:
-                given = f" given {self.name(parent)!r}" if parent else ""
-                given += f" = {self.levels(parent)[level]!r}" if self.levels(parent) else ""
-                raise ValueError(
-                    f"In class {listed([label])}, column {self.name(node)!r}{given} has too few "
-                    f"rows or no variance, where R would give NaN. {REMEDY}"
-                )
+        arcs, levels = density.factors.degenerate(statistics)
+        if arcs.size:
+            node = arcs[0] + 1
+            parent = density.parent[node]
+            given = f" given {self.name(parent)!r}" if parent else ""
+            given += f" = {self.levels(parent)[levels[0]]!r}" if self.levels(parent) else ""
+            lack = "no value in any row" if self.levels(node) else "too few rows or no variance"
+            raise ValueError(
+                f"In class {listed([label])}, column {self.name(node)!r}{given} has {lack}, "
+                f"where R would give NaN. {REMEDY}"
+            )

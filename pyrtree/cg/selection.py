@@ -51,6 +51,7 @@ class Selection:
             joint -= joint.max(axis=0)
             own = np.take_along_axis(joint, self.codes[None, None, block], axis=0)[0]
             total += (np.log(np.exp(joint).sum(axis=0)) - own) @ self.row_weights[block]
+        total[np.any([each.is_degenerate for each in candidates], axis=0)] = np.inf
         return total / self.row_weights.sum()
 
 
@@ -65,6 +66,7 @@ class _Candidates:
         self.factors = Factors.estimate(smoothed, *np.divmod(arcs, n_nodes))
         self.has_arc = np.zeros((len(forests), len(arcs)))
         self.has_arc[subset, arc] = 1
+        self.is_degenerate = self.has_arc[:, self.factors.degenerate(smoothed)[0]].any(axis=1)
 
     def log_densities(self, rows: Rows) -> Floats:
         """Candidates × rows."""

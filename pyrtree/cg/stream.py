@@ -12,7 +12,7 @@ from pyrtree.cg.statistics import Overall, Statistics
 from pyrtree.inputs.columns import Columns
 from pyrtree.inputs.table import Table
 
-MAX_ENTRIES = 500_000_000  # of classes × (levels + continuous columns)²: 4 GB of sums
+MAX_ENTRIES = 200_000_000  # of classes × (levels + continuous columns)²: a fit peaks at 8 GB
 _CHUNK_ENTRIES = 2**18
 
 

@@ -36,7 +36,9 @@ class Columns:
         model_name: str,
         allow_missing: bool,
         declared: Collection[int] = (),
+        *,
         as_in_rpart: bool = False,
+        checks_text: bool = True,
     ) -> "Columns":
         """The `declared` columns are factors, whatever they hold.
 
@@ -45,7 +47,7 @@ class Columns:
         levels, ordered = {}, set()
         for index in sorted({*declared, *np.flatnonzero(~table.is_plain[used]).tolist()}):
             column, name = table.column(used[index]), table.header.names[used[index]]
-            if (found := find_levels(column, name, index in declared)) is not None:
+            if (found := find_levels(column, name, index in declared, checks_text)) is not None:
                 levels[index] = found
                 is_coded = isinstance(column, Coded)
                 if as_in_rpart and is_coded:

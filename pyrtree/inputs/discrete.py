@@ -8,7 +8,7 @@ import numpy as np
 
 from pyrtree.arrays import Floats, Ints
 from pyrtree.inputs.columns import Columns
-from pyrtree.inputs.factors import has_text, in_order
+from pyrtree.inputs.factors import has_text, in_order, refuse_false_factor
 from pyrtree.inputs.table import Coded, Table
 from pyrtree.messages import listed
 
@@ -24,18 +24,21 @@ class DiscreteColumns:
     """
 
     columns: Columns
-    guessed: frozenset[int]  # the numeric columns that are discrete for that last reason
+    declared: Collection[int] | None
+    guessed: frozenset[int] = frozenset()  # discrete for that last reason, or without a value yet
+    texts: frozenset[int] = frozenset()  # discrete because they hold text
+    n_rows: int = 0
 
     @classmethod
     def learn(
         cls, table: Table, model_name: str, declared: Collection[int] | None
     ) -> "DiscreteColumns":
         everything = np.arange(table.header.n_columns)
-        columns = Columns.learn(table, everything, model_name, True, declared or ())
-        undecided = [index for index in everything.tolist() if index not in columns.levels]
-        return _with_guesses(
-            columns, table, dict.fromkeys(undecided if declared is None else (), ())
+        columns = Columns.learn(
+            table, everything, model_name, True, declared or (), checks_text=False
         )
+        undecided = [index for index in everything.tolist() if index not in columns.levels]
+        return cls(columns, declared)._finished(table, dict.fromkeys(undecided, ()))
 
     def updated(self, table: Table) -> "DiscreteColumns":
         """What these columns would be, had this chunk been part of the first."""
@@ -45,11 +48,31 @@ class DiscreteColumns:
             cells = cells.set_axis(old.header.keys, axis=1)
         table = Table(cells, old.header)
         factors = old.levels.keys() - self.guessed
-        found = Columns.learn(table, old.used, old.model_name, True, factors).levels
+        found = Columns.learn(
+            table, old.used, old.model_name, True, factors, checks_text=False
+        ).levels
         found = {index: levels for index, levels in found.items() if levels or index in factors}
         levels = {index: self._merged(index, new, table) for index, new in found.items()}
         guesses = {index: old.levels[index] for index in sorted(self.guessed - levels.keys())}
-        return _with_guesses(replace(old, levels=levels), table, guesses)
+        return replace(self, columns=replace(old, levels=levels))._finished(table, guesses)
+
+    def refuse_false_factors(self) -> None:
+        """Judged on all the rows so far: in a small chunk, any factor looks like an identifier."""
+        for index in sorted(self.texts):
+            refuse_false_factor(self.columns.levels[index], self.n_rows, self.columns.name(index))
+
+    def _finished(self, table: Table, so_far: dict[int, tuple[Any, ...]]) -> "DiscreteColumns":
+        """With the numeric columns that are still discrete, given the values they had so far."""
+        factors = self.columns.levels
+        texts = {
+            index
+            for index in factors.keys() - set(self.declared or ())
+            if has_text(factors[index]) and not isinstance(table.column(index), Coded)
+        }
+        guesses = _guesses(self.columns, table, so_far, may_have_values=self.declared is None)
+        columns = replace(self.columns, levels=factors | guesses)
+        n_rows = self.n_rows + len(table)
+        return DiscreteColumns(columns, self.declared, frozenset(guesses), frozenset(texts), n_rows)
 
     def _merged(self, index: int, new: tuple[Any, ...], table: Table) -> tuple[Any, ...]:
         old = self.columns.levels.get(index)
@@ -65,21 +88,22 @@ class DiscreteColumns:
         return old if old and len(old) == len(levels) else tuple(in_order(levels))
 
 
-def _with_guesses(
-    columns: Columns, table: Table, so_far: dict[int, tuple[Any, ...]]
-) -> DiscreteColumns:
-    """Add the candidates that still have at most two values, given those they have had so far."""
+def _guesses(
+    columns: Columns, table: Table, so_far: dict[int, tuple[Any, ...]], may_have_values: bool
+) -> dict[int, tuple[Any, ...]]:
     candidates = np.array(list(so_far), dtype=np.intp)
     ends = [(values[0], values[-1]) if values else (np.nan, np.nan) for values in so_far.values()]
     extremes = np.array(ends, dtype=float).reshape(-1, 2).T
     for part in (table.rows(slice(_FIRST_LOOK)), table):
         if candidates.size:
             candidates, extremes = _two_valued(columns.subset(candidates), part, extremes)
-    guesses = {
+        if not may_have_values:
+            is_empty = np.isnan(extremes[0])
+            candidates, extremes = candidates[is_empty], extremes[:, is_empty]
+    return {
         index: tuple(int(v) if v.is_integer() else v for v in dict.fromkeys(pair) if v == v)
         for index, pair in zip(candidates.tolist(), extremes.T.tolist(), strict=True)
     }
-    return DiscreteColumns(replace(columns, levels=columns.levels | guesses), frozenset(guesses))
 
 
 def _two_valued(columns: Columns, table: Table, extremes: Floats) -> tuple[Ints, Floats]:

@@ -1,6 +1,7 @@
 """Which columns are factors, and their levels."""
 
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from itertools import compress
 from typing import Any
 
@@ -29,7 +30,9 @@ def has_text(levels: Iterable[Any]) -> bool:
     return any(isinstance(level, str) for level in levels)
 
 
-def find_levels(column: Any, name: Any, is_declared: bool) -> tuple[Any, ...] | None:
+def find_levels(
+    column: Any, name: Any, is_declared: bool, checks_text: bool = True
+) -> tuple[Any, ...] | None:
     """The levels that occur in a categorical, text, boolean or declared column; else None."""
     if isinstance(column, Coded):
         counts = np.bincount(column.codes.astype(np.intp) + 1, minlength=len(column.values) + 1)
@@ -47,14 +50,16 @@ def find_levels(column: Any, name: Any, is_declared: bool) -> tuple[Any, ...] | 
         return None
     if kind != "string":
         raise _unreadable(values, name)
-    _refuse_false_factor(values, int((coded.codes >= 0).sum()), name)
+    if checks_text:
+        refuse_false_factor(values, int((coded.codes >= 0).sum()), name)
     return tuple(sorted(values))
 
 
 def level_codes(column: Any, levels: Sequence[Any]) -> tuple[Floats, list[Any]]:
     """Each row's position in `levels`, NaN if it has none; and the values that are no level."""
     coded, position = _coded(column), {level: code for code, level in enumerate(levels)}
-    known = [position.get(value) for value in coded.values]
+    values = (float(v) if isinstance(v, Decimal) and v not in position else v for v in coded.values)
+    known = [position.get(value) for value in values]
     codes = np.array([*known, None], dtype=float).take(coded.codes)
     if None not in known:
         return codes, []
@@ -87,7 +92,7 @@ def numbers(column: Any, name: Any) -> Floats:
     return column.to_numpy(dtype=float, na_value=np.nan)
 
 
-def _refuse_false_factor(levels: list[str], n_rows: int, name: Any) -> None:
+def refuse_false_factor(levels: Sequence[str], n_rows: int, name: Any) -> None:
     """Text that is no factor would fit without complaint, and predict nonsense."""
     declare = "If it really is a factor, declare it with .astype('category')."
     text = pd.Series(levels, dtype=object)

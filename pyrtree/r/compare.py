@@ -120,6 +120,7 @@ def _judge(name: str, check: Check, answer: Answer, findings: list[Finding]) -> 
         if f.verdict in (INCONCLUSIVE, UNSTABLE) or (q.decides_predictions and f.not_compared)
     ]
 
+    unchecked = (*check.unchecked, *(answer.values.get("unchecked") or ()))
     status: Status
     if differing:
         status, reason = "failed", f"R disagrees on: {', '.join(differing)}."
@@ -128,6 +129,8 @@ def _judge(name: str, check: Check, answer: Answer, findings: list[Finding]) -> 
     elif doubtful:
         status = "partial"
         reason = f"All that R checked agrees, but it could not confirm: {', '.join(doubtful)}."
+    elif unchecked:
+        status, reason = "passed", "R reproduces the predictions, and all else that it checked."
     else:
         status, reason = "passed", "R reproduces the model and its predictions."
     return Report(
@@ -135,7 +138,7 @@ def _judge(name: str, check: Check, answer: Answer, findings: list[Finding]) -> 
         status,
         reason,
         findings=tuple(finding for _, finding in compared),
-        unchecked=(*check.unchecked, *(answer.values.get("unchecked") or ())),
+        unchecked=unchecked,
         versions=answer.versions,
         warnings=tuple(answer.warnings),
         r_code=check.code,

@@ -1,3 +1,4 @@
+from decimal import Decimal
 from itertools import product
 
 import numpy as np
@@ -178,3 +179,21 @@ def test_a_model_too_large_for_memory_is_refused_at_once():
     frame = pd.DataFrame({"code": np.arange(40_000)}, dtype="category")
     with pytest.raises(ValueError, match="40000 levels of 'code'"):
         CGTreeClassifier().fit(frame, np.arange(40_000) % 2)
+
+
+def test_decimals_are_numbers():
+    frame = pd.DataFrame({"z": [Decimal("0.1"), Decimal("0.2")] * 10})
+    assert CGTreeClassifier().fit(frame, [0, 1] * 10).score(frame, [0, 1] * 10) == 1
+
+
+@pytest.mark.parametrize("unit", [1, 1e-3])
+def test_selection_does_not_start_from_a_degenerate_model(unit):
+    with pytest.raises(ValueError, match="no variance"):
+        CGTreeClassifier(smoothing=0, selection="backward").fit(X.assign(z=X["c1"] * y * unit), y)
+
+
+def test_what_cannot_be_drawn():
+    with pytest.raises(ValueError, match="Class 0 has no rows"):
+        CGTreeClassifier().fit(X, y, sample_weight=y).sample(2, label=0)
+    with pytest.raises(ValueError, match="whole number"):
+        CGTreeClassifier().fit(X, y).sample(1e3)

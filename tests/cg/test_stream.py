@@ -116,3 +116,39 @@ def test_memory_does_not_grow_with_the_rows():
 
     # The class codes take 8 bytes a row; a copy of the data would take 240.
     assert peak(160_000) - peak(40_000) < 24 * 120_000
+
+
+@pytest.mark.parametrize("selection", [None, "backward"])
+def test_weights_stay_with_their_rows_beyond_the_first_block(selection):
+    X, y = tangled(30_000, "dcdcc")
+    X["noise"] = np.random.default_rng(0).normal(size=len(X))
+    weights = np.random.default_rng(1).integers(1, 3, size=len(X))
+    repeated = np.arange(len(X)).repeat(weights)
+    expected = CGTreeClassifier(selection=selection).fit(X.iloc[repeated], y[repeated])
+    model = CGTreeClassifier(selection=selection).fit(X, y, weights)
+    assert_same_model(model, expected, X[:50])
+    if selection:
+        loss = -np.average(model.predict_log_proba(X)[np.arange(len(X)), y], weights=weights)
+        assert_close(model.selection_path_["loss"].iloc[-1], loss)
+
+
+def test_copied_columns_and_late_text_with_declared_columns():
+    X, y = tangled(300)
+    late = X["d0"].astype(object).where(X.index >= 100)
+    X = X.assign(copy=1.8 * X["c1"] + 32, k=X.index % 3, late=late)
+    expected = CGTreeClassifier(categorical_features=["k"]).fit(X, y)
+    assert_same_model(streamed(X, y, 50, categorical_features=["k"]), expected, X)
+
+
+def test_an_identifier_is_judged_on_all_the_rows():
+    X, y = tangled(300)
+    states = X.assign(state=[f"s{row % 50}" for row in X.index])
+    assert_same_model(streamed(states, y, 50), CGTreeClassifier().fit(states, y), states)
+    with pytest.raises(ValueError, match="'key' looks like an identifier"):
+        streamed(X.assign(key=[f"p{row}" for row in X.index]), y, 20).predict(X)
+
+
+def test_classes_once_listed_are_all_there_are():
+    X, y = tangled()
+    with pytest.raises(ValueError, match="labels that the training rows did not: 2"):
+        CGTreeClassifier().partial_fit(X, y, classes=[0, 1]).partial_fit(X, y + 1)

@@ -133,6 +133,13 @@ def test_column_order_does_not_matter(missing):
     assert_close(CGTreeClassifier().fit(X.iloc[:, ::-1], y).predict_proba(X), expected)
 
 
+def test_column_order_does_not_matter_when_columns_are_equally_incomplete():
+    X, y = tangled(60, "cc")
+    X.loc[:9, "c0"], X.loc[10:19, "c1"] = np.nan, np.nan
+    expected = CGTreeClassifier("tree").fit(X, y).predict_proba(X)
+    assert_close(CGTreeClassifier("tree").fit(X[["c1", "c0"]], y).predict_proba(X), expected)
+
+
 def test_a_pair_of_columns_uses_the_rows_that_have_both():
     X, y = tangled(400, "dcdc", missing=0.2)
     pairs = CGTreeClassifier(smoothing=0).fit(X, y).edge_statistics(all_pairs=True)

@@ -122,8 +122,28 @@ def test_missing_values_are_checked_in_the_fit_but_not_in_predictions():
     assert compare_with_r(exact(), holed, labels).status == "partial"
 
 
-def test_weights_are_beyond_r():
-    report = compare_with_r(exact().fit(X, y, sample_weight=1 + y), X, y)
+@pytest.mark.parametrize(
+    "column",
+    [
+        (X["c1"] * 2.54).round(2),
+        1e3 * (X["d0"] == "p") + X["c3"].values[::-1],
+        X["c3"].values[::-1] * 1e-6,
+    ],
+    ids=["nearly collinear", "far apart by level", "tiny units"],
+)
+def test_awkward_columns(column):
+    report = compare_with_r(exact(), X.assign(z=column), y)
+    assert report.status == "passed", report
+
+
+def test_a_class_with_no_rows_is_no_disagreement():
+    report = compare_with_r(CGTreeClassifier().partial_fit(X, y, classes=[0, 1, 2, 3]), X, y)
+    assert report.status in ("partial", "skipped")
+
+
+@pytest.mark.parametrize("weights", [1 + y, np.arange(600) % 2])
+def test_weights_are_beyond_r(weights):
+    report = compare_with_r(exact().fit(X, y, sample_weight=weights), X, y)
     assert (report.status, "weights" in report.reason) == ("skipped", True)
 
 

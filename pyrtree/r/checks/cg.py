@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from pyrtree.arrays import Floats, Ints
+from pyrtree.arrays import Floats, Ints, divide
 from pyrtree.cg.classifier import CGTreeClassifier
 from pyrtree.cg.density import Density
 from pyrtree.cg.frames import factor_frame
 from pyrtree.cg.model import Model
-from pyrtree.r.checks.check import TOLERANCE, Case, Check, tolerance_for
+from pyrtree.r.checks.check import ROUND_OFF, TOLERANCE, Case, Check, tolerance_for
 from pyrtree.r.errors import RUnavailableError
 from pyrtree.r.quantities import Quantity
 
@@ -22,6 +22,8 @@ def check_cg(estimator: CGTreeClassifier, case: Case) -> Check:
         raise RUnavailableError(
             "bnlearn takes no sample weights. Fit on repeated rows to check whole-number weights."
         )
+    if not estimator.support_.any():
+        raise RUnavailableError("Every column is constant, so R has nothing to fit.")
     model, settings = estimator._model, estimator._model.graphs.settings
     column = np.concatenate([[-1], model.layout.columns])  # of each node
     nodes = column.argsort()[1:]  # of each column
@@ -113,4 +115,14 @@ def _tolerance(model: Model, case: Case) -> float:
     if not continuous.size:
         return TOLERANCE
     filled = np.where(np.isnan(continuous), np.nanmean(continuous, axis=0), continuous)
-    return tolerance_for(filled, case.codes)
+    # A residual variance is a difference of sums, and loses the digits that the parent explains.
+    explained = 1.0
+    for statistics, density in zip(model.graphs.smoothed(0), model.densities, strict=True):
+        given, alone = (
+            Density.estimate(statistics, parent).factors.normals
+            for parent in (density.parent, density.parent.clip(max=0))
+        )
+        explained = np.square(divide(given.cells.spread(alone.sds), given.sds)).max(
+            initial=explained
+        )
+    return max(tolerance_for(filled, case.codes), ROUND_OFF * explained)

@@ -15,7 +15,7 @@ from pyrtree.inputs.labels import class_codes, read_labels
 from pyrtree.r.quantities import Quantity
 
 TOLERANCE = 1e-10
-_ROUNDINGS = 32  # how many roundings of the data either side's arithmetic may amount to
+ROUND_OFF = 32 * float(np.finfo(np.float64).eps)  # what either side's arithmetic may amount to
 
 _INSTALLED = Path(__file__).parents[1] / "reference"
 _SOURCES = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[3] / "r_reference"
@@ -90,4 +90,4 @@ def tolerance_for(X: Floats, codes: Ints, collinear: float | None = None) -> flo
         residuals = divide(X - moments.mean[codes], sd * np.sqrt(len(X)))
         axes = whitening(None, lambda: residuals, collinear / 2)
         offsets *= np.linalg.norm(axes, axis=1).clip(min=1)
-    return float(max(TOLERANCE, _ROUNDINGS * np.finfo(np.float64).eps * offsets.max()))
+    return float(max(TOLERANCE, ROUND_OFF * offsets.max()))
