@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from pyrtree.discriminant.penalized_lda import PenalizedLDA
     from pyrtree.discriminant.qda import QDA
     from pyrtree.display.text import export_text
+    from pyrtree.lasso.estimator import GroupLassoClassifier
+    from pyrtree.lasso.tuned import GroupLassoClassifierCV
     from pyrtree.r.compare import compare_with_r
     from pyrtree.r.errors import RUnavailableError
     from pyrtree.r.report import Report
@@ -25,6 +27,8 @@ __all__ = [
     "QDA",
     "CARTClassifier",
     "CGTreeClassifier",
+    "GroupLassoClassifier",
+    "GroupLassoClassifierCV",
     "GroupTreeClassifier",
     "PenalizedLDA",
     "PenalizedLDACV",
@@ -50,6 +54,8 @@ _HOMES = {
     "CGTreeClassifier": "cg.classifier",
     "Splitter": "trees.rules",
     "CARTClassifier": "trees.cart.classifier",
+    "GroupLassoClassifier": "lasso.estimator",
+    "GroupLassoClassifierCV": "lasso.tuned",
     "export_text": "display.text",
     "compare_with_r": "r.compare",
     "Report": "r.report",

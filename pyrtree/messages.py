@@ -16,12 +16,12 @@ def listed(items: Iterable[Any], at_most: int = 5) -> str:
     return ", ".join(map(repr, plain)) + (", ..." if len(first) > at_most else "")
 
 
-def warn(message: str) -> None:
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the user's own line, however deep in the package the cause was found."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").startswith(("pyrtree.", "functools")):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
 
 
 def wrong_model(function: str, wanted: str, model: Any) -> TypeError:

@@ -36,25 +36,30 @@ reference_rpart <- function(x, y, x_new, n_levels = rep(0, ncol(x)), is_ordered 
     list(
       cp_table = table[, 1:3, drop = FALSE],
       held_out_errors = if (is_cross_validated) table[, 4:5, drop = FALSE] else NA,
-      probabilities = stats::predict(fit, new_data, type = "prob"),
+      probabilities = probabilities(fit, new_data),
       labels = as.integer(stats::predict(fit, new_data, type = "class"))
     )
   )
 }
 
 # With fractional weights, priors or losses, R's ties are decided by the order in which its sort
-# leaves equal values. These are the quantities that R itself changes when the rows are shuffled.
-unstable_quantities <- function(x, y, weights = NULL, folds = NULL, ..., n_shuffles = 30) {
+# leaves equal values. For each quantity, the entries that R itself changes when the rows are
+# shuffled; all of them, if it changes their number.
+unstable_quantities <- function(x, y, weights = NULL, folds = NULL, ...) {
   run <- function(rows) {
     reference_rpart(x[rows, , drop = FALSE], y[rows], weights = weights[rows], folds = folds[rows], ...)
   }
   first <- run(seq_along(y))
   set.seed(1)
-  changed <- lapply(seq_len(n_shuffles), function(i) {
-    is_same <- function(a, b) isTRUE(all.equal(a, b, tolerance = 1e-11, check.attributes = FALSE))
-    names(first)[!mapply(is_same, first, run(sample(length(y))))]
-  })
-  list(unstable = unique(as.character(unlist(changed))))
+  n_shuffles <- min(max(round(3e5 / length(x)), 20), 300) # more where they are cheap
+  others <- lapply(seq_len(n_shuffles), function(i) run(sample(length(y))))
+  sapply(names(first), function(name) {
+    differs <- function(other) {
+      if (length(other[[name]]) != length(first[[name]])) return(TRUE)
+      abs(other[[name]] - first[[name]]) > 1e-11 * pmax(abs(first[[name]]), 1)
+    }
+    Reduce(`|`, lapply(others, differs))
+  }, simplify = FALSE)
 }
 
 as_data <- function(x, n_levels, is_ordered) {
@@ -64,6 +69,15 @@ as_data <- function(x, n_levels, is_ordered) {
     factor(values, levels = seq_len(n_levels[j]) - 1, ordered = is_ordered[j] > 0)
   })
   as.data.frame(stats::setNames(columns, paste0("x", seq_along(columns))))
+}
+
+# rpart's own are wrong when a class has a total weight below 1, as with weights that sum to 1.
+probabilities <- function(fit, new_data) {
+  classes <- 1 + seq_along(fit$parms$prior)
+  totals <- fit$frame$yval2[1, classes]
+  if (all(totals >= 1 | totals == 0)) return(stats::predict(fit, new_data, type = "prob"))
+  weights <- stats::predict(fit, new_data, type = "matrix")[, classes, drop = FALSE]
+  proportions(sweep(weights, 2, ifelse(totals > 0, fit$parms$prior / totals, 0), `*`), 1)
 }
 
 node_quantities <- function(fit) {

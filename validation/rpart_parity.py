@@ -24,6 +24,8 @@ CHANCES = {
     "weights": 0.25,
     "real weights": 0.2,
     "zero weights": 0.1,
+    "class weights": 0.1,
+    "declared classes": 0.2,
     "priors": 0.3,
     "loss": 0.3,
     "costs": 0.15,
@@ -62,11 +64,16 @@ def draw_case(seed):
         weights *= random.integers(1, 4, n_rows)
     if "real weights" in has:
         weights *= random.uniform(0.2, 2, n_rows)
+    if "class weights" in has:
+        weights *= (n_rows / n_classes / np.bincount(y[:n_rows]))[y[:n_rows]]
     if "zero weights" in has:
         weights *= random.random(n_rows) > 0.15
+    if "declared classes" in has:
+        y = pd.Categorical(y, random.permutation(n_classes))
+    loss = random.integers(1, 5, (n_classes,) * 2) * (1 - np.eye(n_classes))
     options = {
-        "priors": {"priors": random.dirichlet(np.full(n_classes, 5.0))},
-        "loss": {"loss": random.integers(1, 5, (n_classes,) * 2) * (1 - np.eye(n_classes))},
+        "priors": {"priors": dict(enumerate(random.dirichlet(np.full(n_classes, 5.0))))},
+        "loss": {"loss": pd.DataFrame(loss)},
         "costs": {"costs": random.uniform(0.5, 2, X.shape[1])},
         "information": {"criterion": "information"},
         "cp=0": {"cp": 0},

@@ -1,6 +1,6 @@
 """pyrtree against its peers in R and Python: one thread on both sides, in one run.
 
-    python validation/speed.py [trees] [gaussian] [penalized] [cart] [cg]
+    python validation/speed.py [trees] [gaussian] [penalized] [cart] [lasso] [cg]
 
 Needs Rscript. A row whose R package is absent says so, and misses its target. Each time
 is the median of the repeats after a warm-up, and leaves out starting R and loading the data.
@@ -21,6 +21,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.tree import DecisionTreeClassifier
 
@@ -52,13 +53,17 @@ if (times < 10) { # or the warm-up is as good as any run
   times <- numeric()
   while (length(times) < %d || sum(times) < %g) times <- c(times, once())
 }
+invisible(eval(str2lang(arguments[6])))
 sink()
 cat(median(times))
 """ % (MIN_REPEATS, SECONDS_EACH)  # noqa: UP031
 
 
 def time_python(run):
+    start = time.perf_counter()
     run()
+    if (first := time.perf_counter() - start) > 10:  # the warm-up is as good as any run
+        return first
     times = []
     while len(times) < MIN_REPEATS or sum(times) < SECONDS_EACH:
         start = time.perf_counter()
@@ -72,6 +77,7 @@ class InR:
     package: str
     call: str
     setup: str = "NULL"
+    afterwards: str = "NULL"
 
     def time(self, X, y):
         with tempfile.TemporaryDirectory() as folder:
@@ -79,7 +85,7 @@ class InR:
             setup.write_text(self.setup)
             script.write_text(R_TIMER)
             np.column_stack([y, np.asarray(X, dtype=float)]).tofile(data)
-            arguments = [data, self.package, str(X.shape[1] + 1), setup, self.call]
+            arguments = [data, self.package, str(X.shape[1] + 1), setup, self.call, self.afterwards]
             printed = subprocess.check_output(["Rscript", script, *arguments], text=True)
         return self.package, float(printed or "nan")
 
@@ -207,11 +213,111 @@ def cart():
             "rpart", "predict(fit, data)", f"{as_factors}; fit <- rpart(y ~ ., data, xval = 0)"
         )
         yield compare(f"CART predict, {size}", model, X, y, (predict, 5), predicts=True)
-        tracemalloc.start()
-        model.fit(X, y)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        NOTES.append(f"{size}: {peak / 1e6:.1f} MB, {peak / (8 * X.size):.1f}× the input")
+        note_memory(f"CART, {size}", model, X, y)
+
+
+ADELIE_TIMER = """
+import sys, time, numpy as np, adelie
+data = np.load(sys.argv[1])
+Z, y, starts, alphas = np.asfortranarray(data["Z"]), data["y"], data["starts"], data["alphas"]
+options = dict(groups=starts, progress_bar=False, early_exit=False, n_threads=1)
+fit = lambda: adelie.grpnet(Z, adelie.glm.binomial(y), lmda_path=alphas, **options)
+tune = lambda: adelie.cv_grpnet(
+    Z, adelie.glm.binomial(y), n_folds=10, seed=0, min_ratio=alphas[-1] / alphas[0],
+    lmda_path_size=len(alphas), **options,
+)
+run, times = {"path": fit, "cv": tune}[sys.argv[2]], []
+while not times or sum(times) < 3:
+    start = time.perf_counter()
+    result = run()
+    times.append(time.perf_counter() - start)
+if sys.argv[2] == "path":
+    np.save(sys.argv[3], Z @ result.betas.toarray().T + result.intercepts)
+print(np.median(times))
+"""
+
+
+class Orthonormal:
+    """The group lasso's data in the basis in which its objective is defined."""
+
+    def __init__(self, X, y, groups):
+        self.y, self.sizes = y, np.bincount(groups)
+        self.starts = self.sizes.cumsum() - self.sizes
+        blocks = np.split(X - X.mean(axis=0), self.starts[1:], axis=1)
+        self.Z = np.hstack([np.linalg.qr(block)[0] for block in blocks]) * np.sqrt(len(y))
+
+    def kkt(self, linear, alphas):
+        """A lower bound on the KKT residual that needs only the log-odds (rows × alphas)."""
+        gradient = self.Z.T @ (expit(linear) - self.y[:, None]) / len(self.y)
+        norms = np.sqrt(np.add.reduceat(gradient**2, self.starts))
+        return (norms - np.outer(np.sqrt(self.sizes), alphas[: linear.shape[1]])).max()
+
+
+@dataclass
+class InAdelie:
+    """It needs NumPy 1, so ADELIE_PYTHON names its own Python. Its data comes orthonormalised."""
+
+    task: str
+    data: Orthonormal
+    alphas: np.ndarray
+    residual: float = np.nan
+
+    def time(self, X, y):
+        if "ADELIE_PYTHON" not in os.environ:
+            return "adelie", np.nan
+        with tempfile.TemporaryDirectory() as folder:
+            given, found = Path(folder, "data.npz"), Path(folder, "linear.npy")
+            np.savez(given, Z=self.data.Z, y=y * 1.0, starts=self.data.starts, alphas=self.alphas)
+            command = [os.environ["ADELIE_PYTHON"], "-c", ADELIE_TIMER, given, self.task, found]
+            printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+            if self.task == "path":
+                self.residual = self.data.kkt(np.load(found), self.alphas)
+        return "adelie", float(printed.split()[-1])
+
+
+def group_lasso():
+    shapes = {
+        "500; 12 of 10": (500, [10] * 12, 5),
+        "10,000; 100 of 10": (10_000, [10] * 100, 5),
+        "100; 12 of 50": (100, [50] * 12, 2.5),
+        "200; 1000 of 10": (200, [10] * 1000, 2.5),
+        "500; sizes 1 to 100": (500, [1, 100, 2, 50, 5, 20, 10, 3, 1, 70, 30, 8], 2.5),
+    }
+    for title, (n_rows, sizes, target) in shapes.items():
+        # The six informative groups have the same strength whatever their size.
+        means = [0.8 / np.sqrt(size) * (g < 12 and g % 2 == 0) for g, size in enumerate(sizes)]
+        X, y, groups = make_grouped(n_rows, group_sizes=sizes, means=means, random_state=2027)
+        path = pyrtree.GroupLassoClassifierCV(groups, selection="bic").fit(X, y)
+        data, setup = (
+            Orthonormal(X, y, groups),
+            f"group <- rep(1:{len(sizes)}, c({str(sizes)[1:-1]}))",
+        )
+        call = "grpreg(x, y - 1, group, family = 'binomial', warn = FALSE)"
+        adelie = InAdelie("path", data, path.alphas_)
+        with tempfile.NamedTemporaryFile() as found:
+            keep = f"{setup}; keep <- function(fit) writeBin(c(cbind(1, x) %*% fit$beta), '{found.name}')"
+            peers = (InR("grpreg", f"fit <<- {call}", keep, "keep(fit)"), target), (adelie, 1)
+            yield compare(f"Group lasso path, {title}", path, X, y, *peers)
+            in_r = np.fromfile(found.name).reshape(-1, n_rows).T
+        tuned = pyrtree.GroupLassoClassifierCV(groups, random_state=0)
+        peers = (
+            (InR("grpreg", f"cv.{call}", setup), target),
+            (InAdelie("cv", data, path.alphas_), 1),
+        )
+        yield compare(f"Group lasso with 10 folds, {title}", tuned, X, y, *peers)
+        ours = data.kkt(X @ path.coef_path_ + path.intercept_path_, path.alphas_)
+        theirs = data.kkt(in_r[:, : len(path.alphas_)], path.alphas_) if in_r.size else np.nan
+        note_memory(
+            f"Group lasso, {title}", tuned, X, y, f"{ours:.0e}, {theirs:.0e}, {adelie.residual:.0e}"
+        )
+
+
+def note_memory(title, model, X, y, residuals=""):
+    tracemalloc.start()
+    model.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    NOTES.append(f"| {title} | {peak / 1e6:.1f} | {peak / (8 * X.size):.1f}× | {residuals} |")
 
 
 CG_IN_R = """
@@ -295,6 +401,7 @@ SECTIONS = {
     "gaussian": gaussian,
     "penalized": penalized,
     "cart": cart,
+    "lasso": group_lasso,
     "cg": conditional_gaussian,
 }
 
@@ -302,5 +409,6 @@ if __name__ == "__main__":
     print("| Work | pyrtree, ms | Peer | Peer, ms | Ratio | Target |\n|---|--:|---|--:|--:|--:|")
     are_met = [met for name in sys.argv[1:] or SECTIONS for met in SECTIONS[name]()]
     if NOTES:
-        print(f"\nPeak memory of a CART fit, beyond its input of doubles. {'; '.join(NOTES)}.")
+        print("\n| Fit | Peak memory, MB | Of the input | KKT residual: pyrtree, grpreg, adelie |")
+        print("|---|--:|--:|---|", *NOTES, sep="\n")
     sys.exit(not all(are_met))

@@ -11,6 +11,7 @@ from pyrtree.discriminant.moments import Moments
 from pyrtree.discriminant.penalized import largest_alpha, principal_rows
 from pyrtree.discriminant.penalized_lda import PenalizedDiscriminant, Standardised
 from pyrtree.inputs.folds import Split, read_splits
+from pyrtree.inputs.grids import read_alphas
 
 _GRID_SIZE = 10
 
@@ -100,10 +101,7 @@ class PenalizedLDACV(PenalizedDiscriminant):
         if self.alphas is None:
             rows, _ = principal_rows(self._standardised.between)
             return np.linspace(0, largest_alpha(rows[0]), _GRID_SIZE, endpoint=False)
-        alphas = np.array(self.alphas, dtype=float)
-        if alphas.ndim != 1 or not alphas.size or not (np.isfinite(alphas) & (alphas >= 0)).all():
-            raise ValueError(f"alphas must be a list of non-negative numbers, not {self.alphas}.")
-        return alphas
+        return read_alphas(self.alphas)
 
     def _fold_trial(self, X: Floats, codes: Ints, split: Split) -> Ints:
         train, test = split

@@ -49,9 +49,9 @@ def _walk(tree: Tree, max_depth: int | None) -> Iterator[tuple[int, int, int, st
 
 
 def _cart_lines(model: CARTClassifier, max_depth: int | None, digits: int) -> Iterator[str]:
-    tree, shape = model.tree_, model.tree_.shape
+    tree, shape, classes = model.tree_, model.tree_.shape, model._tree_classes
     yield f"n= {tree.n_rows[0]}\n"
-    yield f"node), split, n, loss, yval, (yprob: {', '.join(map(str, model.classes_))})"
+    yield f"node), split, n, loss, yval, (yprob: {', '.join(map(str, classes))})"
     yield "      * denotes terminal node\n"
     nodes = list(_walk(shape, max_depth))
     width = max(len(str(tree.number[node])) for node, *_ in nodes)
@@ -61,7 +61,7 @@ def _cart_lines(model: CARTClassifier, max_depth: int | None, digits: int) -> It
         shares = " ".join(f"{share:.{digits}f}" for share in shape.probabilities[node])
         yield (
             f"{'  ' * depth}{tree.number[node]:>{width}}) {split} {tree.n_rows[node]} "
-            f"{shape.risk[node]:.{digits}g} {model.classes_[shape.label[node]]} ({shares}){mark}"
+            f"{shape.risk[node]:.{digits}g} {classes[shape.label[node]]} ({shares}){mark}"
         )
 
 

@@ -79,3 +79,15 @@ def _read_rows(rows: Any, n_rows: int) -> Ints:
     if rows.dtype.kind not in "iu" or rows.ndim != 1 or rows.min() < 0 or rows.max() >= n_rows:
         raise ValueError(f"The splits in cv must list row positions from 0 to {n_rows - 1}.")
     return rows.astype(np.intp)
+
+
+def fold_numbers(splits: list[Split], n_rows: int, n_used: int | None = None) -> Ints | None:
+    """Each row's fold, from 1, if the splits hold out each row once and train on all the others."""
+    held = np.sort(np.concatenate([np.zeros(0, dtype=np.intp), *(rows for _, rows in splits)]))
+    is_partition = len(held) == len(np.unique(held)) == (n_used or n_rows) and all(
+        np.array_equal(np.sort(np.concatenate(split)), held) for split in splits
+    )
+    numbers = np.ones(n_rows, dtype=np.intp)
+    for number, (_, rows) in enumerate(splits, start=1):
+        numbers[rows] = number
+    return numbers if is_partition else None

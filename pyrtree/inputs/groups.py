@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import compress
 from numbers import Integral
 from typing import Any
 
@@ -9,7 +10,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool, is_list_like
 
-from pyrtree.arrays import Floats, Ints
+from pyrtree.arrays import Floats, Ints, Segments
+from pyrtree.inputs.factors import in_order
 from pyrtree.inputs.table import Header
 from pyrtree.messages import listed
 
@@ -21,6 +23,12 @@ class Groups:
     names: list[Any]
     members: Ints  # positions in the table, group after group
     sizes: Ints
+
+    def without(self, columns: Ints) -> "Groups":
+        """Less these columns, and less any group that they leave empty."""
+        is_kept = ~np.isin(self.members, columns)
+        sizes = Segments(self.sizes).sum(is_kept.astype(np.intp))
+        return Groups(list(compress(self.names, sizes)), self.members[is_kept], sizes[sizes > 0])
 
 
 def read_groups(groups: Any, header: Header, name: str = "groups") -> Groups:
@@ -110,6 +118,34 @@ def read_costs(costs: Any, header: Header) -> Floats:
         values = np.asarray(costs, dtype=float)
     if values.shape != (header.n_columns,) or not (np.isfinite(values) & (values > 0)).all():
         raise ValueError(f"costs needs a positive number for each of {header.n_columns} columns.")
+    return values
+
+
+def read_group_weights(weights: Any, groups: Groups, default: Floats) -> Floats:
+    """One weight for each group, from None, a mapping by name, or a list."""
+    if weights is None:
+        return default
+    if isinstance(weights, Mapping | pd.Series):
+        by_name = dict(weights)
+        if unknown := by_name.keys() - set(groups.names):
+            raise ValueError(f"group_weights names {listed(unknown)}, which is no penalized group.")
+        given = np.array(list(by_name.values()), dtype=float)
+        values = np.array(
+            [by_name.get(*pair) for pair in zip(groups.names, default, strict=True)], float
+        )
+    else:
+        given = values = np.asarray(weights, dtype=float)
+        if values.shape != default.shape:
+            raise ValueError(
+                f"group_weights needs a number for each of {len(default)} penalized groups."
+            )
+        if np.ptp(values) and groups.names != in_order(groups.names):
+            raise ValueError(
+                f"A list of group_weights is ambiguous: the groups come as {listed(groups.names)}, "
+                "and R would take them in sorted order. Give a dict by group."
+            )
+    if not (np.isfinite(given) & (given > 0)).all():
+        raise ValueError("group_weights must be positive. For no penalty, use unpenalized=.")
     return values
 
 

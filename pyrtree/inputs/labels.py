@@ -90,6 +90,12 @@ def declared_order(y: Any) -> list[Any] | None:
     return dtype.categories.tolist() if isinstance(dtype, pd.CategoricalDtype) else None
 
 
+def declared_positions(classes: NDArray[Any], declared: list[Any] | None) -> Ints:
+    """The positions in `classes` of the levels that y declares, in their order."""
+    position = {label: code for code, label in enumerate(classes.tolist())}
+    return np.array([position[level] for level in declared or position if level in position])
+
+
 def class_codes(labels: NDArray[Any], classes: NDArray[Any], name: str = "y") -> Ints:
     """Each label's position among known classes."""
     found, distinct = pd.factorize(labels)

@@ -4,16 +4,19 @@ import os
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 from pyrtree.cg.classifier import CGTreeClassifier
 from pyrtree.discriminant.lda import LDA
 from pyrtree.discriminant.penalized_lda import PenalizedDiscriminant
 from pyrtree.discriminant.qda import QDA
+from pyrtree.lasso.estimator import BaseGroupLasso
 from pyrtree.messages import wrong_model
 from pyrtree.r.checks.cg import check_cg
 from pyrtree.r.checks.check import Case, Check
 from pyrtree.r.checks.grouped_tree import check_grouped_tree
+from pyrtree.r.checks.grpreg import check_group_lasso
 from pyrtree.r.checks.mass import check_lda, check_qda
 from pyrtree.r.checks.penalized_lda import check_penalized_lda
 from pyrtree.r.checks.rpart import check_cart
@@ -31,6 +34,7 @@ _CHECKS: dict[type, Any] = {
     BaseGroupTree: check_grouped_tree,
     CGTreeClassifier: check_cg,
     CARTClassifier: check_cart,
+    BaseGroupLasso: check_group_lasso,
 }
 
 
@@ -100,9 +104,13 @@ def _findings(check: Check, answer: Answer, timeout: float | None) -> list[Findi
     findings = [quantity.compare(answer.values[quantity.name]) for quantity in check.quantities]
     if check.self_test and any(finding.verdict == DIFFERS for finding in findings):
         retest = R.call(check.code, check.self_test, check.arguments, check.packages, timeout)
-        for index, finding in enumerate(findings):
-            if finding.verdict == DIFFERS and finding.quantity in retest.values["unstable"]:
-                findings[index] = replace(finding, verdict=UNSTABLE)
+        for index, quantity in enumerate(check.quantities):
+            if findings[index].verdict == DIFFERS:
+                is_unstable, theirs = retest.values[quantity.name] > 0, answer.values[quantity.name]
+                stable = np.nan if is_unstable.all() else np.where(is_unstable, np.nan, theirs)
+                is_excused = is_unstable.any() and quantity.compare(stable).verdict != DIFFERS
+                if is_excused or findings[0].verdict == UNSTABLE:  # the rest follow from the first
+                    findings[index] = replace(findings[index], verdict=UNSTABLE)
     return findings
 
 

@@ -27,6 +27,7 @@ class Finding:
     where: str = ""
     ours: float = np.nan
     r: float = np.nan
+    largest: float = np.nan  # the largest difference on the quantity's own scale
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Quantity:
     unit: ArrayLike = 1.0  # differences are measured in this, so that no column's scale hides one
     up_to_sign: bool = False  # of each column
     decides_predictions: bool = True  # if R cannot check all of it, the report is only partial
+    ceiling: ArrayLike | None = None  # replaces LOOSEST; on the quantity's own scale
 
     def compare(self, theirs: Any) -> Finding:
         ours = np.atleast_1d(np.asarray(self.ours, dtype=np.float64))
@@ -61,17 +63,19 @@ class Quantity:
         differences[ours == theirs] = 0  # infinities too
         differences[np.isnan(differences)] = np.inf
         worst = np.unravel_index(differences.argmax(), differences.shape)
-        verdict = AGREES if differences[worst] <= LOOSEST else INCONCLUSIVE
+        ceiling = LOOSEST if self.ceiling is None else np.divide(self.ceiling, unit)
+        verdict = AGREES if (differences <= ceiling).all() else INCONCLUSIVE
         return Finding(
             self.name,
             verdict if differences[worst] <= self.tolerance else DIFFERS,
             n_compared,
             n_left,
             float(differences[worst]),
-            min(self.tolerance, LOOSEST),
+            min(self.tolerance, LOOSEST) if self.ceiling is None else self.tolerance,
             str([int(index) for index in worst]),
             float(ours[worst]),
             float(theirs[worst]),
+            float((differences * unit).max()),
         )
 
 

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from pyrtree import GroupTreeClassifier, TLDAClassifier, TPLDAClassifier, compare_with_r
 from pyrtree.datasets import make_grouped
-from tests.helpers import mixed_frame
+from tests.helpers import assert_close, in_r, mixed_frame
 
 X, y, GROUPS = make_grouped(200, group_sizes=[4, 1, 12, 3], random_state=0)
 every_kind = pytest.mark.parametrize(
@@ -140,3 +140,16 @@ def test_a_direction_exactly_on_the_threshold_vanishes(seed):
     )
     model = TPLDAClassifier([0] * 4, pruning=None, random_state=seed)
     assert compare_with_r(model, votes, [0] * 6 + [1] * 4).status != "failed"
+
+
+@pytest.mark.live_r("rpart")
+@pytest.mark.parametrize(
+    ("criterion", "in_rpart", "unit"), [("gini", "gini", 1), ("entropy", "information", np.log(2))]
+)
+def test_rpart_measures_a_split_by_the_same_gain(criterion, in_rpart, unit):
+    stump = GroupTreeClassifier(criterion=criterion, max_depth=1, pruning=None).fit(X, y)
+    code = """
+        fit <- rpart::rpart(factor(y) ~ side, parms = list(split = split), cp = 0)
+        list(improve = fit$splits[1, "improve"])"""
+    improve = in_r(code, "rpart", y=y, side=stump.apply(X), split=in_rpart)["improve"]
+    assert_close(improve, [stump.nodes()["gain"][0] * unit])

@@ -206,3 +206,43 @@ def test_what_r_cannot_repeat_is_named():
     assert "xerror" in compare_with_r(validated, X, y).unchecked[0]
     many = pd.DataFrame({"f": np.arange(300) % 40}, dtype="category")
     assert "40 levels of 'f'" in compare_with_r(CARTClassifier(), many, np.arange(300) % 3).reason
+
+
+def test_a_rare_class_by_information():
+    labels = np.arange(50_000) < 10
+    rows = np.random.default_rng(8).normal(size=(50_000, 3)) + 4 * labels[:, None]
+    assert_identical(CARTClassifier(criterion="information", cv=0), rows, labels)
+
+
+@pytest.mark.parametrize(
+    "weights",
+    [0.1 * (1 + np.arange(300) % 3), np.full(300, 1 / 300), 150 / np.bincount(y)[y]],
+    ids=["tenths", "summing to 1", "balanced"],
+)
+def test_fractional_weights_that_repeat(weights):
+    assert_identical(CARTClassifier(cv=FOLDS), X.assign(c0=np.arange(300.0)), weights=weights)
+
+
+def test_the_classes_are_numbered_as_y_declares_them():
+    labels = pd.Categorical.from_codes(y, ["yes", "no"])
+    model, plain = CARTClassifier(cv=FOLDS), CARTClassifier(cv=FOLDS).fit(X, y)
+    assert_identical(model, labels=labels)
+    assert model.classes_.tolist() == ["no", "yes"]
+    assert model.splits().equals(plain.splits())
+    assert_close(model.predict_proba(X), plain.predict_proba(X)[:, ::-1])
+    assert ((model.predict(X) == "no") == plain.predict(X)).all()
+
+
+@pytest.mark.live_r("mlbench")
+def test_a_tie_that_r_cannot_repeat_excuses_nothing_else():
+    rows, labels = r_data("mlbench", "Vehicle", "Class")
+    model = CARTClassifier(cv=0).fit(rows, labels)
+    assert compare_with_r(model, rows, labels).status != "failed"
+    model.tree_.surrogates.cut[:] += 1000
+    assert compare_with_r(model, rows, labels).status == "failed"
+
+
+def test_a_missing_xerror_fails():
+    model = CARTClassifier(cv=FOLDS).fit(X, y)
+    model.cp_table_[["xerror", "xstd"]] = np.nan
+    assert "held_out_errors" in compare_with_r(model, X, y).reason

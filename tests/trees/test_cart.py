@@ -10,6 +10,7 @@ from scipy.special import entr
 from sklearn.base import clone
 
 from pyrtree import CARTClassifier, export_text
+from pyrtree.trees.cart.screening import SLACK
 from tests.cg.data import tangled
 from tests.helpers import assert_close, gaussian_classes, mixed_frame
 
@@ -195,3 +196,26 @@ def test_peak_memory_stays_under_four_times_the_input():
 def test_bad_parameters(options, message):
     with pytest.raises(ValueError, match=message):
         CARTClassifier(**options).fit(X, y)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "information"])
+@pytest.mark.parametrize("seed", range(6))
+def test_screening_loses_nothing_even_with_rare_classes_and_wild_weights(
+    criterion, seed, monkeypatch
+):
+    random = np.random.default_rng(seed)
+    labels = random.choice(3, 3000, p=np.roll([0.99, 0.007, 0.003], seed))
+    frame = pd.DataFrame(random.normal(size=(3000, 3)) + 2 * labels[:, None])
+    frame[3] = pd.Categorical(frame[0].round() % 7)
+    weights = 10 ** (9 * random.random(3000)) if seed % 2 else None
+    model = CARTClassifier(criterion=criterion, cv=0)
+    screened = model.fit(frame, labels, weights).splits()
+    monkeypatch.setitem(SLACK, criterion, 10)
+    assert model.fit(frame, labels, weights).splits().equals(screened)
+
+
+def test_folds_that_cannot_be_used_are_named():
+    with pytest.raises(ValueError, match="all have weight 0"):
+        CARTClassifier(cv=[(FOLDS > 0, FOLDS == 0)]).fit(X, y, FOLDS > 0)
+    with pytest.raises(ValueError, match="repeats training rows"):
+        CARTClassifier(cv=[([0, 0, 1], [2])]).fit(X, y)

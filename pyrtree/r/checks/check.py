@@ -62,7 +62,7 @@ class Check:
     quantities: list[Quantity]
     unchecked: list[str] = field(default_factory=list)
     shortfall: str | None = None  # why R cannot check the model's own predictions at all
-    # If R's own answer may hang on round-off: the function that lists what R cannot repeat.
+    # If R's own answer may hang on round-off: the function that marks what R cannot repeat.
     self_test: str | None = None
 
     @property

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from pyrtree.arrays import Floats
+from pyrtree.arrays import Ints
+from pyrtree.inputs.folds import fold_numbers
 from pyrtree.inputs.groups import read_costs
-from pyrtree.inputs.labels import read_loss
+from pyrtree.inputs.labels import class_codes, read_loss
 from pyrtree.r.checks.check import TOLERANCE, Case, Check
 from pyrtree.r.errors import RUnavailableError
 from pyrtree.r.quantities import Quantity
@@ -35,13 +36,17 @@ _CONTROLS_IN_R = {
 
 def check_cart(model: CARTClassifier, case: Case) -> Check:
     _refuse_other_search(model)
+    order = model._class_order
     table, (folds, unchecked) = model.cp_table_.to_numpy(), _folds(model, case)
     quantities = [*_nodes(model), *_splits(model), _close("cp_table", table[:, :3])]
     if folds is not None:
         quantities.append(
-            Quantity("held_out_errors", table[:, 3:], TOLERANCE, decides_predictions=False)
+            replace(_close("held_out_errors", table[:, 3:]), decides_predictions=False)
         )
-    quantities += [_close("probabilities", model.predict_proba(case.X_test)), case.labels(model)]
+    quantities += [
+        _close("probabilities", model.predict_proba(case.X_test)[:, order]),
+        Quantity("labels", class_codes(model.predict(case.X_test), model._tree_classes) + 1),
+    ]
     if model.criterion != "gini" and np.any(
         model._sample_weight is not None and model._sample_weight % 1
     ):
@@ -50,16 +55,17 @@ def check_cart(model: CARTClassifier, case: Case) -> Check:
         unchecked.append("Where the tree was pruned: R cut its own tree at the same nodes.")
 
     columns, tree = model._columns, model.tree_
-    parameters, declared = model.get_params(), model._declared_classes
+    parameters = model.get_params()
+    loss = read_loss(model.loss, model.classes_, model._declared_classes)
     arguments = {
         **case.arguments(),
-        "y": np.where(case.codes < 0, np.nan, case.codes + 1),
+        "y": np.where(case.codes < 0, np.nan, model._tree_codes(case.codes) + 1),
         "n_levels": np.array([len(columns.levels.get(j, ())) for j in columns.used]),
         "is_ordered": np.isin(columns.used, list(columns.ordered)),
         "weights": model._sample_weight,
         "split": "gini" if model.criterion == "gini" else "information",
-        "prior": None if model.priors is None else model._read_priors(model.priors),
-        "loss": None if model.loss is None else read_loss(model.loss, model.classes_, declared),
+        "prior": None if model.priors is None else model._read_priors(model.priors)[order],
+        "loss": None if model.loss is None else loss[np.ix_(order, order)],
         "cost": read_costs(model.costs, columns.header),
         "control": {
             r: parameters[name]
@@ -90,7 +96,7 @@ def _refuse_other_search(model: CARTClassifier) -> None:
         if len(model.classes_) > 2 and len(columns.levels[index]) > model.max_exhaustive_levels:
             raise RUnavailableError(
                 f"R tries every division of the {len(columns.levels[index])} levels of "
-                f"{columns.name(index)!r}, and this model does not. Raise max_exhaustive_levels."
+                f"{columns.name(index)!r}, and this model only up to max_exhaustive_levels."
             )
 
 
@@ -128,17 +134,12 @@ def _splits(model: CARTClassifier) -> list[Quantity]:
     ]
 
 
-def _folds(model: CARTClassifier, case: Case) -> tuple[Floats | None, list[str]]:
+def _folds(model: CARTClassifier, case: Case) -> tuple[Ints | None, list[str]]:
     """Each row's fold, if R can repeat the cross-validation; else why not."""
-    if model.cp_table_["xerror"].isna().all():
+    if not model._has_held_out:
         return None, []
-    folds = np.ones(len(case.codes))
-    for fold, (_, held_out) in enumerate(model.cv_splits_, start=1):
-        folds[held_out] = fold
-    held = np.sort(np.concatenate([[], *(held_out for _, held_out in model.cv_splits_)]))
-    if len(held) != model._unpruned.n_rows[0] or not all(
-        np.array_equal(np.sort(np.concatenate(split)), held) for split in model.cv_splits_
-    ):
+    folds = fold_numbers(model.cv_splits_, len(case.codes), model._unpruned.n_rows[0])
+    if folds is None:
         return None, [
             "xerror and xstd: rpart can only hold out each row once, and train on the rest."
         ]

@@ -15,7 +15,7 @@ from pyrtree.arrays import Floats, Ints, divide
 from pyrtree.inputs.columns import Columns
 from pyrtree.inputs.folds import Split, read_splits
 from pyrtree.inputs.groups import read_costs
-from pyrtree.inputs.labels import class_codes, read_labels, read_loss
+from pyrtree.inputs.labels import class_codes, declared_positions, read_labels, read_loss
 from pyrtree.inputs.row_weights import read_row_weights
 from pyrtree.inputs.table import Table, read_table
 from pyrtree.messages import listed, warn
@@ -77,6 +77,7 @@ class CARTClassifier(TreeClassifier):
     max_exhaustive_levels : int, default 16
         With three or more classes, a factor with more levels than this in a node is not searched
         exhaustively, as in R, but along the first principal component of its class shares.
+        At most 20.
     pruning : {None, "min", "1se", "depth"}
         Keep the whole tree, as R does; the row of `cp_table_` with the least xerror; the smallest
         tree within one standard error of that; or the depth with the least held-out loss.
@@ -173,6 +174,9 @@ class CARTClassifier(TreeClassifier):
         without weights, is one with no value at all. A warning says so.
         """
         with self._fitting(X, y, needs_every_label=False) as (table, codes):
+            # R numbers the classes as the factor declares them; that decides left, right and ties.
+            self._class_order = declared_positions(self.classes_, self._declared_classes)
+            codes = self._tree_codes(codes)
             data, rows = self._training_data(table, codes, sample_weight)
             has_validation = self._has_validation_set(X_val, y_val)
             self.cv_splits_ = [] if has_validation else self._splits(codes, rows)
@@ -196,6 +200,9 @@ class CARTClassifier(TreeClassifier):
                 trials.append(
                     HeldOut(tree, tree.shape.tally(ends, codes[held], data.weights[held]), ratio)
                 )
+            if trials and not any(trial.counts.any() for trial in trials):
+                raise ValueError("The rows that cv holds out all have weight 0. Use other folds.")
+            self._has_held_out = bool(trials)
             self.cp_table_ = cp_table(self.tree_, alphas[0], trials)
             self._prune_as_asked(trials)
         return self
@@ -220,15 +227,26 @@ class CARTClassifier(TreeClassifier):
             weights = exactly_summable(weights)
         self._sample_weight = None if sample_weight is None else weights
         default_priors, shares = class_shares(codes[rows], weights[rows], len(self.classes_))
-        self.priors_ = default_priors if self.priors is None else self._read_priors(self.priors)
-        if (is_absent := (self.priors_ > 0) & (shares == 0)).any():
-            absent = listed(self.classes_[is_absent])
+        order = self._class_order
+        priors = default_priors if self.priors is None else self._read_priors(self.priors)[order]
+        self.priors_ = priors[order.argsort()]
+        if (is_absent := (priors > 0) & (shares == 0)).any():
+            absent = listed(self._tree_classes[is_absent])
             raise ValueError(f"Class {absent} has a prior, but no row with any weight.")
-        loss = read_loss(self.loss, self.classes_, self._declared_classes)
-        objective = Objective.of(self.criterion, shares, self.priors_, loss)
+        loss = read_loss(self.loss, self.classes_, self._declared_classes)[np.ix_(order, order)]
+        criterion = "gini" if self.criterion == "gini" else "information"
+        objective = Objective.of(criterion, shares, priors, loss)
         return TrainingData(
             values, n_levels, codes.clip(0), whole_if_possible(weights), objective
         ), rows
+
+    def _tree_codes(self, codes: Ints) -> Ints:
+        """From positions in `classes_` to those in the tree's own order; -1 stays."""
+        return np.append(self._class_order.argsort(), -1)[codes]
+
+    @property
+    def _tree_classes(self) -> NDArray[Any]:
+        return self.classes_[self._class_order]
 
     def _splits(self, codes: Ints, rows: Ints) -> list[Split]:
         if self.cv is None or (isinstance(self.cv, Integral) and self.cv == 0):
@@ -236,6 +254,8 @@ class CARTClassifier(TreeClassifier):
         is_usable = np.zeros(len(codes), dtype=bool)
         is_usable[rows] = True
         splits = read_splits(self.cv, codes.clip(0), check_random_state(self.random_state))
+        if any(len(train) > np.count_nonzero(np.bincount(train)) for train, _ in splits):
+            raise ValueError("A split in cv repeats training rows, which rpart's folds cannot.")
         splits = [
             (
                 np.flatnonzero(np.bincount(train, minlength=len(codes)) * is_usable),
@@ -263,7 +283,7 @@ class CARTClassifier(TreeClassifier):
     def _validation_trial(self, X_val: Any, y_val: Any) -> HeldOut:
         ends = self._end_nodes(X_val)
         codes = class_codes(read_labels(y_val, len(ends), "y_val"), self.classes_, "y_val")
-        return HeldOut(self.tree_, self.tree_.shape.tally(ends, codes), None)
+        return HeldOut(self.tree_, self.tree_.shape.tally(ends, self._tree_codes(codes)), None)
 
     def _prune_as_asked(self, trials: list[HeldOut]) -> None:
         self.pruning_path_: pd.DataFrame | None = None
@@ -288,7 +308,7 @@ class CARTClassifier(TreeClassifier):
         It starts from the tree before `pruning`, so any CP of `cp_table_` gives that row's tree.
         """
         self._check_fitted()
-        if not cp >= 0:
+        if not isinstance(cp, Real) or not float(cp) >= 0:
             raise ValueError(f"cp must be a non-negative number, not {cp!r}.")
         pruned = copy.copy(self)
         pruned.tree_, pruned.pruning_path_ = self._subtree(cp), None
@@ -328,7 +348,12 @@ class CARTClassifier(TreeClassifier):
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of least expected loss in each row's node. A tie goes to the first."""
         ends = self._end_nodes(X)
-        return self.classes_[self.tree_.shape.label].take(ends)
+        return self._tree_classes[self.tree_.shape.label].take(ends)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The class probabilities of the node that each row ends in, rows × `classes_`."""
+        ends = self._end_nodes(X)
+        return self.tree_.shape.probabilities[:, self._class_order.argsort()].take(ends, axis=0)
 
     def _matrix(self, X: Any) -> Floats:
         return self._columns.encode(read_table(X))
@@ -349,7 +374,7 @@ class CARTClassifier(TreeClassifier):
     def nodes(self) -> pd.DataFrame:
         """R's ``frame``: one row for each node, by rpart's number, in the order of the text."""
         self._check_fitted()
-        return frames.node_frame(self.tree_, self._columns, self.classes_)
+        return frames.node_frame(self.tree_, self._columns, self._tree_classes)
 
     def splits(self) -> pd.DataFrame:
         """R's ``splits``: each node's primary split, then its competitors and its surrogates."""

@@ -41,7 +41,10 @@ class CutSearch:
         if not gains.size:
             return NO_RULES
         weight = self.data.objective.split_weights @ counts / self.unit
-        slack = self.data.n_classes * SLACK * weight + self.is_rounded * 100 * nodes.segments.sizes
+        slack = (
+            self.data.n_classes * SLACK[self.data.objective.criterion] * weight
+            + self.is_rounded * 100 * nodes.segments.sizes
+        )
         line, node = np.nonzero(contenders(gains, slack, self.costs, n_wanted))
         shortlists = nodes.shortlists(line, node)
         return Rules.joined([self._best_cuts(lines, slack[lines.node]) for lines in shortlists])

@@ -103,7 +103,7 @@ class Grower:
         return (
             (np.minimum(nodes["risk"], nodes["bound"]) > self.alphas[nodes["tree"]])
             & (nodes["n_rows"] >= self.controls.min_samples_split)
-            & (nodes["number"] < 2**self.controls.max_depth)
+            & (nodes["number"] < 2 ** int(self.controls.max_depth))
         )
 
     def _split_level(self, nodes: Any, counts: Floats) -> tuple[Any, Floats]:
@@ -143,11 +143,21 @@ class Grower:
         self.open.divide(nodes["tree"], side.take(child), sizes[is_open])
         return children[is_open], counts[:, is_open]
 
+    def _in_summing_order(self, variable: Ints, nodes: Any, values: Any) -> tuple[Ints, Any]:
+        """The rows and their values. rpart adds fractional weights in the order of a variable."""
+        if self.data.weights.dtype.kind == "i":
+            return self.open.rows, values
+        return self.open.in_order_of(variable, nodes["tree"], values)
+
     def _child_counts(self, nodes: Any, child: Ints) -> Floats:
-        rows = self.open.rows
-        if self.data.weights.dtype.kind == "f":  # rpart adds them in the first variable's order
-            rows, child = self.open.by_first_variable(nodes["tree"], child)
-        return self.data.class_counts(rows, child, 2 * len(nodes) + 1)
+        data = self.data
+        rows, child = self._in_summing_order(np.zeros(len(nodes), np.intp), nodes, child)
+        if data.weights.dtype.kind == "f" and data.has_gaps[0] and not data.n_levels[0]:
+            as_zeros = np.nan_to_num(data.values[rows, 0], posinf=0, neginf=0).argsort(
+                kind="stable"
+            )
+            rows, child = rows[as_zeros], child[as_zeros]  # which is where R sorts the missing ones
+        return data.class_counts(rows, child, 2 * len(nodes) + 1)
 
     def _search(self, nodes: Any, counts: Floats, node: Ints) -> tuple[Rules, Rules]:
         """The nodes' primary splits and their competitors."""
@@ -175,13 +185,10 @@ class Grower:
         if len(primaries) < n_nodes:
             answers[spread(rule < 0)] = STAY
 
-        weights = None if data.is_unweighted else data.weights.take(rows)
-        sent = (
-            np.bincount(3 * node + answers + 1, weights, 3 * n_nodes)
-            .reshape(-1, 3)
-            .T[1:]
-            .astype(float)
-        )
+        in_order, ways = self._in_summing_order(variable, nodes, answers)
+        weights = None if data.is_unweighted else data.weights.take(in_order)
+        by_way = np.bincount(3 * node + ways + 1, weights, 3 * n_nodes).reshape(-1, 3)
+        sent = by_way.T[1:].astype(float)
         # rpart weighs the two sides only while it looks for surrogates.
         is_weighed = (rule >= 0) & (self.controls.max_surrogates > 0)
         heavier = majority((sent[LEFT] - sent[RIGHT]) * is_weighed)

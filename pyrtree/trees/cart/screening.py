@@ -10,7 +10,9 @@ from pyrtree.arrays import Bools, Floats, Ints
 
 Singles = NDArray[np.float32]
 
-SLACK = 2e-6  # of a node's weight, for each class: bounds the error of a single-precision gain
+# Of a node's weight, for each class: bounds the error of a single-precision gain. A share can be
+# off by 1e-7, and near 0 that moves x·log x by 16 times as much.
+SLACK = {"gini": 2e-6, "information": 1e-5}
 _FLOOR = np.float32(2e-7)  # of a node's weight; less than this may be round-off, so no divisor is
 
 
@@ -57,17 +59,18 @@ def _gini(below: list[Singles], margins: Margins) -> Singles:
 
 
 def _information(below: list[Singles], margins: Margins) -> Singles:
-    """Σ weight · log(weight / expected), over the classes on both sides."""
+    """The entropy of the sides plus that of the classes, less that of both together."""
+    low, lows = margins.low / margins.total, [each / margins.total for each in below]
     shares = [1 - sum(margins.shares[1:], margins.shares[0]), *margins.shares]
-    below = [margins.low - sum(below[1:], below[0]), *below]
-    floor, gains = _FLOOR * margins.total, np.zeros_like(below[0])
-    for share, low in zip(shares, below, strict=True):
-        total, expected = share * margins.total, share * margins.low
-        for found, usual in ((low, expected), (total - low, total - expected)):
-            ratio = np.abs(found) + floor
-            ratio /= np.abs(usual) + floor
-            gains += found * np.log(ratio, out=ratio)
-    return gains * margins.is_allowed
+    gains = np.zeros_like(lows[0])
+    for share, part in zip(shares, [low - sum(lows[1:], lows[0]), *lows], strict=True):
+        gains += _x_log_x(part) + _x_log_x(share - part) - _x_log_x(share)
+    gains -= _x_log_x(low) + _x_log_x(1 - low)
+    return gains * (margins.total * margins.is_allowed)
+
+
+def _x_log_x(share: Singles) -> Singles:
+    return share * np.log(np.abs(share) + np.float32(1e-30))
 
 
 def least_contender(scores: Floats, n: Ints) -> Floats:

@@ -37,6 +37,8 @@ class SortedVariables:
         numeric = np.flatnonzero(data.n_levels == 0)
         # Lines without gaps come first, because they can share some of the work.
         self.variables = numeric[data.has_gaps[numeric].argsort(kind="stable")]
+        self.line_of = np.full(len(data.n_levels), -1)
+        self.line_of[self.variables] = np.arange(len(numeric))
         self.has_gaps = data.has_gaps[self.variables]
         self.has_ties = np.zeros(len(numeric), dtype=bool)
         dtype = np.int32 if self.rank_shift < 31 else np.int64
@@ -145,10 +147,13 @@ class Shortlist(Lines):
             ranks = self.entries >> self.source.rank_shift
             scores[:, :-1] *= (ranks[:, 1:] != ranks[:, :-1]) | self.segments.spread(~is_tied)[:-1]
 
-    def running(self, values: NDArray[Any], at: Ints) -> tuple[Any, Any, Any]:
+    def running(
+        self, values: NDArray[Any], at: Ints, is_total_backwards: bool = False
+    ) -> tuple[Any, Any, Any]:
         """At these positions: the sum so far, what is left of the segment's total, and that total.
 
-        Fractions are rounded as in rpart, which adds and subtracts them one row at a time.
+        Fractions are rounded as in rpart, which adds and subtracts them one row at a time, and
+        for a surrogate finds the total from the last row back.
         """
         segment = self.segments.stops.searchsorted(at, side="right")
         if values.dtype.kind == "i":
@@ -158,7 +163,7 @@ class Shortlist(Lines):
         for _, places, is_real in self.segments.stacks():
             steps = values[0, places] * is_real
             sums = steps.cumsum(axis=1)
-            steps[:, 0] -= sums[:, -1]
+            steps[:, 0] -= (steps[:, ::-1].cumsum(axis=1) if is_total_backwards else sums)[:, -1]
             low[places[is_real]], high[places[is_real]] = sums[is_real], -steps.cumsum(1)[is_real]
         return low[at], high[at], low[self.segments.stops[segment] - 1]
 
@@ -244,10 +249,12 @@ class OpenNodes:
         self.rows = np.concatenate([self.rows.compress(side == k) for k in (1, 2)])
         self.segments = Segments(sizes)
 
-    def by_first_variable(self, tree: Ints, values: Ints) -> tuple[Ints, Ints]:
-        """`rows` and their values, with each node's in the order of variable 0 if it is numeric."""
-        if not (lines := np.flatnonzero(self.source.variables == 0)).size:
+    def in_order_of(self, variable: Ints, tree: Ints, values: NDArray[Any]) -> tuple[Ints, Any]:
+        """`rows` and their values, each node's sorted by its own variable if that is numeric."""
+        line = self.segments.spread(self.source.line_of[variable])
+        if (line < 0).all():
             return self.rows, values
-        entries = self._entries[lines[0], : len(self.rows)]
+        entries = self._entries.take(line * self._entries.shape[1] + np.arange(len(line)))
         table = self.by_tree_entry(tree, values, missing=True)
-        return self.source.row_of(entries), table.take(entries & (len(table) - 1))
+        rows, sorted_values = self.source.row_of(entries), table.take(entries & (len(table) - 1))
+        return np.where(line < 0, self.rows, rows), np.where(line < 0, values, sorted_values)

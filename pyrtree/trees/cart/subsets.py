@@ -129,7 +129,11 @@ class SubsetSearch:
             is_allowed = np.minimum(n_rows, totals[0, pairs, None] - n_rows) >= self.min_rows
             margins = Margins(is_allowed, low, np.ones(1, np.float32), list(shares[:, pairs]))
             gains[pairs] = rough_gains(objective.criterion, below, margins).max(axis=1)
-        by_pair = gains * unit, self.data.n_classes * SLACK * unit, self.costs[tally.variable]
+        by_pair = (
+            gains * unit,
+            self.data.n_classes * SLACK[objective.criterion] * unit,
+            self.costs[tally.variable],
+        )
         gains, slack, costs = np.reshape(by_pair, (3, -1, len(n_wanted)))
         return contenders(gains, slack, costs, n_wanted).ravel()
 

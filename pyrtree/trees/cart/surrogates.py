@@ -122,11 +122,15 @@ class SurrogateSearch:
         rough *= lines.leaves_enough(lines.cumulate(np.abs(sign, dtype=np.int32)), _FEWEST_ROWS)
         lines.forbid_ties(rough)
         peaks = np.maximum.reduceat(rough[0], segments.starts).clip(min=1)
-        at = np.flatnonzero(rough == segments.spread(peaks))
+        if self.data.weights.dtype.kind == "f":  # each was rounded by up to 1 in the rough sums
+            peaks = (peaks - 4 * segments.sizes).clip(min=1)
+        at = np.flatnonzero(rough >= segments.spread(peaks))
         pair = segments.stops.searchsorted(at, side="right")
         weights = self.data.weights.take(lines.source.row_of(lines.entries))
-        low_left, high_left, left = lines.running(weights * (sign > 0), at)
-        low_right, high_right, right = lines.running(weights * (sign < 0), at)
+        low_left, high_left, left = lines.running(weights * (sign > 0), at, is_total_backwards=True)
+        low_right, high_right, right = lines.running(
+            weights * (sign < 0), at, is_total_backwards=True
+        )
         goes_left = low_left + high_right > low_right + high_left
         agreeing = np.maximum(low_left + high_right, low_right + high_left)
         best = first_of_each(pair, -agreeing)

@@ -1,0 +1,172 @@
+"""The group lasso on a working set of groups, at one penalty, by semismooth Newton steps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from pyrtree.arrays import Bools, Floats, Segments
+from pyrtree.lasso.newton import NewtonSystems, Solver
+
+_SLOW = 0.25  # a step that leaves more of the residual than this calls for a newer matrix
+_DAMPING = 1e-6  # of the mean curvature; keeps the steps finite where groups are collinear
+_FROZEN = 1e12  # the curvature that keeps an inactive group out of a step
+_TINY = 1e-300
+
+
+def deviance(linear: Floats, y: Floats) -> Floats:
+    """Of each row."""
+    return 2 * np.logaddexp(0, linear * (1 - 2 * y))
+
+
+@dataclass
+class Point:
+    """Coefficients, with what a step from them needs."""
+
+    coefficients: Floats
+    linear: Floats
+    errors: Floats  # (fitted − observed) / n
+    gradient: Floats  # of the loss and the ridge penalty
+    is_active: Bools  # the groups that a gradient step would leave non-zero
+    direction: Floats  # in which it would leave them
+    lengths: Floats  # of that step, before it is shrunk
+    residual: Floats  # of the optimality conditions
+    size: float  # the largest group norm of that
+
+
+class WorkingSet:
+    """Minimises mean deviance / 2 + Σ threshold·‖b‖ + Σ ridge·‖b‖² / 2 over some groups.
+
+    Group 0 holds the intercept and whatever else is not penalized.
+    """
+
+    def __init__(self, y: Floats, tol: float, max_iter: int) -> None:
+        self.y, self.tol, self.max_iter = y, tol, max_iter
+        self._refresh(np.full(len(y), y.mean()))
+        self._solver: Solver | None = None
+        self._was_active = np.zeros(0, dtype=bool)
+        self.n_points = 0
+
+    def set_groups(self, vectors: Floats, groups: Segments) -> None:
+        """The old groups, and more after them."""
+        self.vectors, self.groups, self._solver = vectors, groups, None
+
+    def solve(self, start: Floats, thresholds: Floats, ridge: Floats | None) -> tuple[Point, bool]:
+        """The solution, and whether it meets `tol`."""
+        self.thresholds, self.ridge = thresholds, ridge
+        point, staleness = self._at(start), 0
+        best = point.size
+        for _ in range(self.max_iter):
+            if point.size <= self.tol and self._is_optimal(point):
+                return point, True
+            if staleness >= 2:
+                self._refresh(expit(point.linear))
+            if staleness or self._solver is None or (point.is_active != self._was_active).any():
+                self._factorise(point)
+                staleness = max(staleness, 1)
+            step = self.step(point)
+            new = self._at(self.moved(point, step))
+            is_slow = new.size > _SLOW * point.size
+            if new.size > 0.8 * best and not self._is_lower(new, point):
+                new = self._cautious_move(point, step) if staleness >= 2 else point
+            staleness = staleness + 1 if is_slow else 0
+            point, best = new, min(best, new.size)
+        return point, self._is_optimal(point)
+
+    def _at(self, coefficients: Floats) -> Point:
+        self.n_points += 1
+        linear = coefficients @ self.vectors
+        errors = expit(linear)
+        errors -= self.y
+        errors /= len(errors)
+        gradient, groups = self.vectors @ errors, self.groups
+        if self.ridge is not None:
+            gradient += groups.spread(self.ridge) * coefficients
+        # A gradient step, times the curvature, so that it is on the scale of the thresholds.
+        ahead = self.curvature * coefficients
+        ahead -= gradient
+        lengths = self.norms(ahead) + _TINY
+        direction = ahead / groups.spread(lengths)
+        residual = gradient + direction * groups.spread(np.minimum(lengths, self.thresholds))
+        size = groups.sum(residual * residual).max() ** 0.5
+        is_active = lengths > self.thresholds
+        return Point(
+            coefficients, linear, errors, gradient, is_active, direction, lengths, residual, size
+        )
+
+    def norms(self, values: Floats) -> Floats:
+        return np.sqrt(self.groups.sum(values * values))
+
+    def _is_optimal(self, point: Point) -> bool:
+        """By the KKT conditions. `Point.size` is smoother, but overlooks a tiny wrong group."""
+        norms = self.norms(point.coefficients)
+        pull = point.coefficients * self.groups.spread(self.thresholds / (norms + _TINY))
+        violations = self.norms(point.gradient + pull) - self.thresholds * (norms == 0)
+        return bool(violations.max() <= self.tol)
+
+    def _refresh(self, fitted: Floats) -> None:
+        weights = np.maximum(fitted * (1 - fitted), 1e-12)
+        self._systems, self.curvature = NewtonSystems(weights), float(weights.mean())
+
+    def _bending(self, point: Point) -> Floats:
+        """The penalty's curvature across each active group's direction."""
+        excess = np.maximum(point.lengths - self.thresholds, 1e-9 * point.lengths + _TINY)
+        return self.curvature * self.thresholds / excess
+
+    def _factorise(self, point: Point) -> None:
+        damping, self._solver = _DAMPING * self.curvature, None
+        while self._solver is None:
+            along = np.where(point.is_active, damping, _FROZEN)
+            along += 0 if self.ridge is None else self.ridge
+            across = along + self._bending(point) * point.is_active
+            self._solver = self._systems.factorise(
+                self.vectors, self.groups, point.direction, along, across
+            )
+            damping *= 10
+        self._was_active = point.is_active
+
+    def step(self, point: Point) -> Floats:
+        """Newton's, with the latest matrix. An inactive group goes to 0."""
+        if self._solver is None:
+            return np.zeros_like(point.coefficients)
+        groups, coefficients = self.groups, point.coefficients
+        across = coefficients - point.direction * groups.spread(
+            groups.sum(coefficients * point.direction)
+        )
+        is_active = groups.spread(point.is_active)
+        right = (point.residual + across * groups.spread(self._bending(point))) * is_active
+        return -np.where(is_active, self._solver(right), coefficients)
+
+    def moved(self, point: Point, step: Floats) -> Floats:
+        """A penalized group that would pass through 0 stops there."""
+        moved = point.coefficients + step
+        reverses = self.groups.sum(moved * point.direction) < 0
+        reverses[0] = False
+        return moved * self.groups.spread(~reverses) if reverses.any() else moved
+
+    def _objective(self, point: Point) -> float:
+        norms = self.norms(point.coefficients)
+        ridge = 0 if self.ridge is None else self.ridge @ np.square(norms) / 2
+        return deviance(point.linear, self.y).mean() / 2 + self.thresholds @ norms + ridge
+
+    def _is_lower(self, new: Point, old: Point) -> bool:
+        return self._objective(new) < self._objective(old)
+
+    def _cautious_move(self, point: Point, step: Floats) -> Point:
+        """A shorter Newton step, or failing that a proximal gradient step, that does descend."""
+        overshoot = -self.groups.sum(step * point.direction) / (
+            self.norms(point.coefficients) + _TINY
+        )
+        overshoot[self.norms(point.coefficients) == 0] = 0
+        first_zero = 1 / max(overshoot[1:].max(initial=0), 1)
+        for share in sorted({0.5, 0.1, first_zero * (1 + 1e-9)}, reverse=True):
+            if self._is_lower(new := self._at(self.moved(point, share * step)), point):
+                return new
+        for rate in 0.25 ** np.arange(20) / self.curvature:
+            ahead = point.coefficients - rate * point.gradient
+            shrinkage = 1 - np.minimum(rate * self.thresholds, self.norms(ahead)) / (
+                self.norms(ahead) + _TINY
+            )
+            if self._is_lower(new := self._at(ahead * self.groups.spread(shrinkage)), point):
+                break
+        return new
