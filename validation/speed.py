@@ -295,8 +295,8 @@ def group_lasso():
         call = "grpreg(x, y - 1, group, family = 'binomial', warn = FALSE)"
         adelie = InAdelie("path", data, path.alphas_)
         with tempfile.NamedTemporaryFile() as found:
-            keep = f"{setup}; keep <- function(fit) writeBin(c(cbind(1, x) %*% fit$beta), '{found.name}')"
-            peers = (InR("grpreg", f"fit <<- {call}", keep, "keep(fit)"), target), (adelie, 1)
+            keep = f"writeBin(c(cbind(1, x) %*% fit$beta), '{found.name}')"
+            peers = (InR("grpreg", f"fit <<- {call}", setup, keep), target), (adelie, 1)
             yield compare(f"Group lasso path, {title}", path, X, y, *peers)
             in_r = np.fromfile(found.name).reshape(-1, n_rows).T
         tuned = pyrtree.GroupLassoClassifierCV(groups, random_state=0)

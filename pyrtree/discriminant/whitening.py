@@ -18,6 +18,8 @@ def whitening(gram: Floats | None, residuals: Callable[[], Floats], tol: float) 
     when E is wide. It is enough unless it has lost digits that matter; only then is E asked for.
     """
     if gram is not None:
+        if (inverse_factor := _by_cholesky(gram, tol)) is not None:
+            return inverse_factor
         eigenvalues, axes = np.linalg.eigh(gram)
         largest = eigenvalues[..., -1:]
         may_be_kept = eigenvalues > tol**2 - _GRAM_ROUND_OFF * largest
@@ -26,6 +28,21 @@ def whitening(gram: Floats | None, residuals: Callable[[], Floats], tol: float) 
     matrix = residuals() if gram is None else np.linalg.qr(residuals(), mode="r")
     _, singular_values, rows = np.linalg.svd(matrix, full_matrices=False)
     return _scaled(rows.swapaxes(-1, -2), singular_values, tol)
+
+
+def _by_cholesky(gram: Floats, tol: float) -> Floats | None:
+    """Twice as quick, if every matrix is plainly well conditioned apart from its zero columns."""
+    diagonal = gram.diagonal(axis1=-2, axis2=-1)
+    is_zero = diagonal[..., None] == 0
+    try:
+        lower = np.linalg.cholesky(gram + is_zero * np.eye(gram.shape[-1]))
+    except np.linalg.LinAlgError:
+        return None
+    inverse = np.linalg.inv(lower) * ~is_zero
+    # The two traces bound the largest eigenvalue from above, and the smallest from below.
+    least = np.maximum(_WELL_CONDITIONED * diagonal.sum(axis=-1), tol**2)
+    is_safe = np.square(inverse).sum(axis=(-2, -1)) * least < 1
+    return inverse.swapaxes(-1, -2) if is_safe.all() else None
 
 
 def _scaled(axes: Floats, singular_values: Floats, tol: float) -> Floats:

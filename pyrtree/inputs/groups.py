@@ -93,7 +93,8 @@ def _from_members(groups: Mapping[Any, Any], header: Header, name: str) -> Group
 
 def read_columns(columns: Any, header: Header, name: str) -> set[int]:
     """The positions of some columns, given by name, by position or as a boolean mask."""
-    columns = _as_list(columns, header)
+    if not (columns := _as_list(columns, header)):
+        return set()
     if len(columns) == header.n_columns and all(map(is_bool, columns)):
         return set(np.flatnonzero(columns).tolist())
     return set(_locator(header, columns)(columns, name))

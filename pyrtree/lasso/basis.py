@@ -30,7 +30,7 @@ class Basis:
         vectors = np.empty((np.minimum(groups.sizes, n_rows).sum(), n_rows))
         group, ranks, entries, places, lengths, n_vectors = [], [], [], [], [], 0
         for alike, slots, is_real in groups.stacks():
-            for block in row_blocks((len(alike), slots.shape[1] * n_rows)):
+            for block in row_blocks((len(alike), 2 * slots.shape[1] * n_rows)):
                 columns = members[slots[block]]
                 stack = standardised.take(columns, axis=0)
                 stack[~is_real[block]] = 0
@@ -41,13 +41,16 @@ class Basis:
                 vectors[n_vectors : n_vectors + len(found)] = found
                 n_vectors += len(found)
 
-                is_entry = is_axis[..., None] & is_real[block][:, None]
+                is_entry = (axes != 0) & is_real[block][:, None]
                 entries.append((axes * scales[columns][:, None])[is_entry])
-                places.append(np.broadcast_to(columns[:, None], axes.shape)[is_entry])
+                places.append(
+                    np.broadcast_to(columns[:, None].astype(np.int32), axes.shape)[is_entry]
+                )
                 ranks.append(is_axis.sum(axis=1))
-                lengths.append(groups.sizes[alike[block]].repeat(ranks[-1]))
+                lengths.append(is_entry.sum(axis=2)[is_axis])
                 group.append(alike[block])
-        bounds = np.concatenate([[0], *lengths]).cumsum()
+        bounds = np.concatenate([[0], *lengths]).cumsum(dtype=np.int32)
+        del standardised
         parts = np.concatenate(entries), np.concatenate(places), bounds
         transform = sparse.csc_array(parts, (X.shape[1], n_vectors))
         rank = np.concatenate(ranks)

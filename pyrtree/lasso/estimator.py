@@ -115,10 +115,16 @@ class BaseGroupLasso(Classifier):
             self.group_names_[g] for g in np.flatnonzero(self._norms[:, index])
         ]
 
-    def _degrees_of_freedom(self) -> Floats:
+    def _criteria(self) -> dict[str, Floats]:
         shrunk = 4 * self.group_weights_[:, None] * self.alphas_
         shares = np.divide(self._norms, self._norms + shrunk, out=0 * shrunk, where=self._norms > 0)
-        return 1 + self._n_free + self.group_ranks_ @ shares
+        freedom = 1 + self._n_free + self.group_ranks_ @ shares
+        return {
+            "df": freedom,
+            "deviance": self._deviances,
+            "aic": self._deviances + 2 * freedom,
+            "bic": self._deviances + np.log(self.n_samples_fit_) * freedom,
+        }
 
     def decision_function(self, X: Any) -> Floats:
         """The log-odds of the second of `classes_`."""
@@ -145,16 +151,8 @@ class BaseGroupLasso(Classifier):
     def path(self) -> pd.DataFrame:
         """For each of `alphas_`: the groups in use, degrees of freedom, deviance, AIC and BIC."""
         self._check_fitted()
-        freedom = self._degrees_of_freedom()
-        columns = {
-            "alpha": self.alphas_,
-            "n_groups": np.count_nonzero(self._norms, axis=0),
-            "df": freedom,
-            "deviance": self._deviances,
-            "aic": self._deviances + 2 * freedom,
-            "bic": self._deviances + np.log(self.n_samples_fit_) * freedom,
-        }
-        return pd.DataFrame(columns)
+        n_groups = np.count_nonzero(self._norms, axis=0)
+        return pd.DataFrame({"alpha": self.alphas_, "n_groups": n_groups, **self._criteria()})
 
 
 class GroupLassoClassifier(BaseGroupLasso):

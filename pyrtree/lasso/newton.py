@@ -8,14 +8,20 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import blas, lapack
 
-from pyrtree.arrays import Floats, Segments, membership, ranges, row_blocks
+from pyrtree.arrays import Floats, Segments, ranges, row_blocks
 
 Solver: TypeAlias = Callable[[Floats], Floats]
 
+FROZEN = 1e12  # the curvature that keeps an inactive group out of a step
 _WIDE = 1.2  # columns per row, from which it is quicker to solve among the rows
-_LARGE = 500_000  # entries, from which the loss's Hessian is worth single precision
+LARGE = 500_000  # entries, from which a rough product is worth single precision
+
+
+def is_wide(vectors: Floats) -> bool:
+    return len(vectors) > _WIDE * vectors.shape[1]
 
 
 class NewtonSystems:
@@ -29,8 +35,7 @@ class NewtonSystems:
         self, vectors: Floats, groups: Segments, direction: Floats, along: Floats, across: Floats
     ) -> Solver | None:
         """None if round-off leaves the matrix indefinite."""
-        n_columns, n_rows = vectors.shape
-        method = self._among_rows if n_columns > _WIDE * n_rows else self._among_columns
+        method = self._among_rows if is_wide(vectors) else self._among_columns
         return method(vectors, groups, direction, along, across)
 
     def _among_columns(
@@ -52,7 +57,7 @@ class NewtonSystems:
         n_old, n_columns = len(self._hessian), len(vectors)
         if not n_old:
             self._hessian = np.zeros((n_columns, n_columns))
-            dtype: Any = np.float32 if vectors.size > _LARGE else np.float64
+            dtype: Any = np.float32 if vectors.size > LARGE else np.float64
             for block in row_blocks(vectors.T.shape, at_least=2048):
                 scaled = vectors[:, block].astype(dtype)
                 scaled *= self._roots[block].astype(dtype)
@@ -71,13 +76,21 @@ class NewtonSystems:
         """Woodbury's identity, with the inverse blocks I/across + (1/along − 1/across)·uuᵀ."""
         roots, plain, extra = self._roots, groups.spread(1 / across), 1 / along - 1 / across
         # Where there is nothing across, as in the intercept, single precision is too rough.
-        is_free = groups.spread(across < 100 * along)
-        rough = vectors.astype(np.float32)
-        rough *= np.sqrt(plain * ~is_free).astype(np.float32)[:, None]
-        by_group = membership(groups.spread(np.arange(len(groups))), len(groups))
-        by_group.data = direction * groups.spread(np.sqrt(extra))
-        exact = np.vstack([by_group @ vectors, vectors[is_free] * np.sqrt(plain[is_free, None])])
-        kernel = blas.dsyrk(1.0, exact.T, 1.0, blas.ssyrk(1.0, rough.T, lower=True), lower=True)
+        is_active, is_soft = along < FROZEN, across < 100 * along
+        is_free, is_rough = groups.spread(is_active & is_soft), groups.spread(is_active & ~is_soft)
+        rough = vectors.compress(is_rough, axis=0).astype(np.float32)
+        rough *= np.sqrt(plain[is_rough]).astype(np.float32)[:, None]
+        entries = direction * groups.spread(np.sqrt(extra))
+        bounds = np.concatenate([[0], groups.stops])
+        by_group = sparse.csr_array(
+            (entries, np.arange(len(entries)), bounds), (len(groups), len(entries))
+        )
+        exact = np.vstack(
+            [(by_group @ vectors)[is_active], vectors[is_free] * np.sqrt(plain[is_free, None])]
+        )
+        kernel = blas.dsyrk(1.0, exact.T, lower=True)
+        if len(rough):
+            kernel += blas.ssyrk(1.0, rough.T, lower=True)
         kernel.T.reshape(-1)[:: len(kernel) + 1] += 1 / np.square(roots)
         factor, failed = lapack.dpotrf(kernel, lower=True, overwrite_a=True, clean=False)
 

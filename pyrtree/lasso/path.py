@@ -1,16 +1,22 @@
 """The solutions along a falling sequence of penalties."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from pyrtree.arrays import Bools, Floats, Ints, Segments, ranges
+from pyrtree.arrays import Floats, Ints, Segments, ranges
 from pyrtree.lasso.basis import Basis
+from pyrtree.lasso.newton import LARGE
 from pyrtree.lasso.solver import Point, WorkingSet, deviance
 
 SATURATED = 0.01  # of the null deviance
 _LARGEST_FALL = 0.75  # of the penalty in one step; further ones are walked to in between
+_SINGLE_ROUND_OFF = 1e-5  # bounds the error of a gradient in single precision
 _GRID_ROUND_OFF = 2e-6  # by how much R's largest penalty can fall short
 
 
@@ -34,6 +40,7 @@ class Problem:
         self.basis, self.y, self.l1_ratio = basis, y, l1_ratio
         self.n_groups = len(group_weights)
         self.weights = np.append(group_weights, 0)[basis.group]  # by span
+        self._thresholds = np.where(self.weights > 0, self.weights * l1_ratio, np.inf)
         is_free = basis.spans.spread(basis.group == self.n_groups)
         self.free = np.flatnonzero(is_free)
         self.free_vectors = np.vstack([np.ones(len(y)), basis.vectors[self.free]])
@@ -41,12 +48,22 @@ class Problem:
         self.null_pull = self.pull(errors / len(y))
         self.largest_alpha = float(self.null_pull.max(initial=0))
 
-    def pull(self, errors: Floats) -> Floats:
-        """By span: the penalty below which a zero group would move; 0 if it is not penalized."""
+    @cached_property
+    def _rough_vectors(self) -> NDArray[Any]:
+        return self.basis.vectors.astype(
+            np.float32 if self.basis.vectors.size > LARGE else float, copy=False
+        )
+
+    def pull(self, errors: Floats, roughly: bool = False) -> Floats:
+        """By span: the penalty below which a zero group would move; 0 if it is not penalized.
+
+        `roughly` is quicker, and may overstate it a little.
+        """
         if not len(self.weights):
             return self.weights
-        norms = np.sqrt(self.basis.spans.sum(np.square(self.basis.vectors @ errors)))
-        return norms / np.where(self.weights > 0, self.weights * self.l1_ratio, np.inf)
+        vectors = self._rough_vectors if roughly else self.basis.vectors
+        norms = np.sqrt(self.basis.spans.sum(np.square(vectors @ errors.astype(vectors.dtype))))
+        return (norms + _SINGLE_ROUND_OFF * roughly) / self._thresholds
 
     def path(self, alphas: Floats, tol: float, max_iter: int, stops_if_saturated: bool) -> Path:
         walk, solutions, deviances, n_unconverged = _Walk(self, tol, max_iter), [], [], 0
@@ -66,9 +83,11 @@ class Problem:
             row[: len(solution)] = solution
         places = np.concatenate([self.free, walk.places()])
         coefficients = self.basis.transform[:, places] @ working[:, 1:].T
-        norms = np.zeros((self.n_groups, len(solutions)))
-        norms[self.basis.group[walk.spans]] = np.sqrt(walk.groups.sum(working**2))[:, 1:].T
         intercepts = working[:, 0] - self.basis.means @ coefficients
+        norms = np.zeros((self.n_groups, len(solutions)))
+        norms[self.basis.group[walk.spans]] = np.sqrt(
+            walk.groups.sum(np.square(working, out=working))
+        )[:, 1:].T
         reached = slice(len(solutions))
         return Path(
             alphas[reached],
@@ -88,6 +107,7 @@ class _Walk:
         self.problem, self.alpha, self.pull = problem, problem.largest_alpha, problem.null_pull
         self.solver = WorkingSet(problem.y, tol, max_iter)
         self.is_outside = problem.weights > 0
+        self.n_penalized = int(self.is_outside.sum())
         self.spans, self.weights = np.zeros(0, dtype=np.intp), np.zeros(1)
         self.groups = Segments(np.array([len(problem.free_vectors)]))
         self.vectors = problem.free_vectors
@@ -102,26 +122,31 @@ class _Walk:
         problem = self.problem
         is_null = alpha >= (1 - _GRID_ROUND_OFF) * problem.largest_alpha
         if not is_null:
-            self._take_in(self.pull > alpha - (self.alpha - alpha) / 2)
+            self._take_in(alpha - (self.alpha - alpha) / 2)
         start = self._extrapolated(alpha)
         while True:
             penalties = alpha * self.weights
             ridge = None if problem.l1_ratio == 1 else penalties * (1 - problem.l1_ratio) / 4
             point, has_converged = self.solver.solve(start, penalties * problem.l1_ratio, ridge)
-            if is_null or not self.is_outside.any():
+            if is_null or len(self.spans) == self.n_penalized:
                 break
-            self.pull = problem.pull(point.errors)
-            if not self._take_in(self.pull > alpha):
+            self.pull = problem.pull(point.errors, roughly=True)
+            if not self._take_in(alpha):
                 break
             start = self._padded(point.coefficients)
         # One more step costs no gradient, and the next start is much the better for it.
-        polished = self.solver.moved(point, self.solver.step(point))
+        polished = point.coefficients
+        if point.size > self.solver.tol / 50:
+            polished = polished + self.solver.step(point)
         self.alpha = min(alpha, self.alpha)
-        self.history = [(self.alpha, polished), *(h for h in self.history[:2] if h[0] > self.alpha)]
+        self.history = [
+            (self.alpha, polished),
+            *(h for h in self.history[:2] if h[0] > self.alpha),
+        ]
         return point, has_converged
 
-    def _take_in(self, is_wanted: Bools) -> bool:
-        spans = np.flatnonzero(is_wanted & self.is_outside)
+    def _take_in(self, least_pull: float) -> bool:
+        (spans,) = ((self.pull > least_pull) & self.is_outside).nonzero()
         if spans.size:
             basis, n_old = self.problem.basis, self.groups.stops[-1]
             self.is_outside[spans] = False
@@ -130,7 +155,7 @@ class _Walk:
             self.groups = Segments(np.append(self.groups.sizes, basis.spans.sizes[spans]))
             if (n_new := self.groups.stops[-1]) > len(self.vectors):
                 # Untouched room costs no memory, so for tall data take all that could be needed.
-                room = min(max(2 * n_new, len(self.problem.y)), len(basis.vectors) + 1)
+                room = min(max(3 * n_new // 2, len(self.problem.y)), len(basis.vectors) + 1)
                 old, self.vectors = self.vectors, np.empty((room, self.vectors.shape[1]))
                 self.vectors[:n_old] = old[:n_old]
             basis.vectors.take(
@@ -148,7 +173,7 @@ class _Walk:
         (near, last), *earlier = self.history
         if not earlier or alpha <= 0 or alpha >= near:
             return last
-        logs = np.log([alpha, *(each for each, _ in self.history)]).tolist()
+        logs = [math.log(alpha), *(math.log(each) for each, _ in self.history)]
         if logs[1] - logs[0] > 4 * (logs[2] - logs[1]):
             return last
         slope = (last - earlier[0][1]) / (logs[1] - logs[2])
@@ -159,7 +184,7 @@ class _Walk:
         start = last + slope * (logs[0] - logs[1])
         goes_on = self.groups.sum(start * last) > 0
         goes_on[0] = True
-        return start * self.groups.spread(goes_on)
+        return start if goes_on.all() else start * self.groups.spread(goes_on)
 
 
 def _logistic_regression(vectors: Floats, y: Floats) -> tuple[Floats, Floats]:

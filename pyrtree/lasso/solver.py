@@ -6,11 +6,10 @@ import numpy as np
 from scipy.special import expit
 
 from pyrtree.arrays import Bools, Floats, Segments
-from pyrtree.lasso.newton import NewtonSystems, Solver
+from pyrtree.lasso.newton import FROZEN, NewtonSystems, Solver, is_wide
 
-_SLOW = 0.25  # a step that leaves more of the residual than this calls for a newer matrix
+_SLOW = 0.1  # a step that leaves more of the residual than this calls for a newer matrix
 _DAMPING = 1e-6  # of the mean curvature; keeps the steps finite where groups are collinear
-_FROZEN = 1e12  # the curvature that keeps an inactive group out of a step
 _TINY = 1e-300
 
 
@@ -19,7 +18,7 @@ def deviance(linear: Floats, y: Floats) -> Floats:
     return 2 * np.logaddexp(0, linear * (1 - 2 * y))
 
 
-@dataclass
+@dataclass(slots=True)
 class Point:
     """Coefficients, with what a step from them needs."""
 
@@ -32,6 +31,7 @@ class Point:
     lengths: Floats  # of that step, before it is shrunk
     residual: Floats  # of the optimality conditions
     size: float  # the largest group norm of that
+    bending: Floats  # the penalty's curvature across each active group's direction
 
 
 class WorkingSet:
@@ -44,7 +44,7 @@ class WorkingSet:
         self.y, self.tol, self.max_iter = y, tol, max_iter
         self._refresh(np.full(len(y), y.mean()))
         self._solver: Solver | None = None
-        self._was_active = np.zeros(0, dtype=bool)
+        self._was_active = b""
         self.n_points = 0
 
     def set_groups(self, vectors: Floats, groups: Segments) -> None:
@@ -59,9 +59,9 @@ class WorkingSet:
         for _ in range(self.max_iter):
             if point.size <= self.tol and self._is_optimal(point):
                 return point, True
-            if staleness >= 2:
-                self._refresh(expit(point.linear))
-            if staleness or self._solver is None or (point.is_active != self._was_active).any():
+            if staleness or self._solver is None or point.is_active.tobytes() != self._was_active:
+                if staleness >= 2 or is_wide(self.vectors):  # then new weights cost nothing
+                    self._refresh(expit(point.linear))
                 self._factorise(point)
                 staleness = max(staleness, 1)
             step = self.step(point)
@@ -89,9 +89,20 @@ class WorkingSet:
         direction = ahead / groups.spread(lengths)
         residual = gradient + direction * groups.spread(np.minimum(lengths, self.thresholds))
         size = groups.sum(residual * residual).max() ** 0.5
-        is_active = lengths > self.thresholds
+        excess = lengths - self.thresholds
+        is_active = excess > 0
+        bending = self.curvature * self.thresholds / np.maximum(excess, 1e-9 * lengths)
         return Point(
-            coefficients, linear, errors, gradient, is_active, direction, lengths, residual, size
+            coefficients,
+            linear,
+            errors,
+            gradient,
+            is_active,
+            direction,
+            lengths,
+            residual,
+            size,
+            bending,
         )
 
     def norms(self, values: Floats) -> Floats:
@@ -108,22 +119,17 @@ class WorkingSet:
         weights = np.maximum(fitted * (1 - fitted), 1e-12)
         self._systems, self.curvature = NewtonSystems(weights), float(weights.mean())
 
-    def _bending(self, point: Point) -> Floats:
-        """The penalty's curvature across each active group's direction."""
-        excess = np.maximum(point.lengths - self.thresholds, 1e-9 * point.lengths + _TINY)
-        return self.curvature * self.thresholds / excess
-
     def _factorise(self, point: Point) -> None:
         damping, self._solver = _DAMPING * self.curvature, None
         while self._solver is None:
-            along = np.where(point.is_active, damping, _FROZEN)
+            along = np.where(point.is_active, damping, FROZEN)
             along += 0 if self.ridge is None else self.ridge
-            across = along + self._bending(point) * point.is_active
+            across = along + point.bending * point.is_active
             self._solver = self._systems.factorise(
                 self.vectors, self.groups, point.direction, along, across
             )
             damping *= 10
-        self._was_active = point.is_active
+        self._was_active = point.is_active.tobytes()
 
     def step(self, point: Point) -> Floats:
         """Newton's, with the latest matrix. An inactive group goes to 0."""
@@ -133,16 +139,19 @@ class WorkingSet:
         across = coefficients - point.direction * groups.spread(
             groups.sum(coefficients * point.direction)
         )
+        right = across * groups.spread(point.bending)
+        right += point.residual
+        if point.is_active.all():
+            return -self._solver(right)
         is_active = groups.spread(point.is_active)
-        right = (point.residual + across * groups.spread(self._bending(point))) * is_active
-        return -np.where(is_active, self._solver(right), coefficients)
+        return -np.where(is_active, self._solver(right * is_active), coefficients)
 
     def moved(self, point: Point, step: Floats) -> Floats:
         """A penalized group that would pass through 0 stops there."""
         moved = point.coefficients + step
-        reverses = self.groups.sum(moved * point.direction) < 0
-        reverses[0] = False
-        return moved * self.groups.spread(~reverses) if reverses.any() else moved
+        along = self.groups.sum(moved * point.direction)
+        along[0] = 0
+        return moved * self.groups.spread(along >= 0) if along.min() < 0 else moved
 
     def _objective(self, point: Point) -> float:
         norms = self.norms(point.coefficients)

@@ -103,6 +103,7 @@ class GroupLassoClassifierCV(BaseGroupLasso):
             if validation := self._validation_set(X_val, y_val):
                 losses = [_held_out_deviance(path, *validation)]
             elif self.selection in ("min", "1se"):
+                del path
                 self.cv_splits_ = read_splits(self.cv, codes, check_random_state(self.random_state))
                 losses = [self._fold_deviance(matrix, codes, split) for split in self.cv_splits_]
             self._summarise(losses)
@@ -143,7 +144,7 @@ class GroupLassoClassifierCV(BaseGroupLasso):
 
     def _best(self) -> int:
         if self.selection in ("aic", "bic"):
-            return int(self.path()[self.selection].argmin())
+            return int(self._criteria()[self.selection].argmin())
         best = np.nanargmin(self.cv_errors_)
         margin = self.cv_standard_errors_[best] if self.selection == "1se" else 0
         return int(np.argmax(self.cv_errors_ <= self.cv_errors_[best] + margin))
