@@ -1,4 +1,4 @@
-"""TPLDA on real gene expression data with overlapping groups, checked by live penalizedLDA.
+"""TPLDA and the group lasso on real gene expression data with overlapping groups, checked by R.
 
     python validation/gene_expression.py FOLDER
 
@@ -16,22 +16,31 @@ import pandas as pd
 import pyrtree
 
 
-def check(folder, name, pruning):
+def read(folder, name):
     data = pd.read_csv(folder / f"{name}.csv")
     X, y = data.iloc[:, 1:].clip(20, 16000), data.iloc[:, 0]  # clipped as by the authors
     pairs = pd.read_csv(folder / f"{name}_groups.csv")
-    groups = pairs.groupby("group")["column"].agg(list).to_dict()
-    tree = pyrtree.TPLDAClassifier(groups, pruning=pruning, random_state=0).fit(X, y)
-    report = pyrtree.compare_with_r(tree, X, y, require_r=True)
-    print(f"{name}, pruning={pruning!r}\n\n{pyrtree.export_text(tree)}\n\n{report}\n")
-    return report
+    return X, y, pairs.groupby("group")["column"].agg(list).to_dict()
+
+
+def check(folder, name):
+    X, y, groups = read(folder, name)
+    for pruning in ("depth", None):
+        tree = pyrtree.TPLDAClassifier(groups, pruning=pruning, random_state=0).fit(X, y)
+        print(f"{name}, TPLDA, pruning={pruning!r}\n\n{pyrtree.export_text(tree)}\n")
+        yield pyrtree.compare_with_r(tree, X, y, require_r=True)
+    lasso = pyrtree.GroupLassoClassifierCV(groups, random_state=0).fit(X, y)
+    print(f"{name}, group lasso: alpha={lasso.alpha_:.3g}, groups {lasso.selected_groups_}\n")
+    yield pyrtree.compare_with_r(lasso, X, y, require_r=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
-    reports = [
-        check(folder, name, how) for name in ("colon", "leukemia") for how in ("depth", None)
-    ]
-    sys.exit(not all(reports))
+    have_passed = []
+    for name in ("colon", "leukemia"):
+        for report in check(folder, name):
+            print(f"{report}\n")
+            have_passed.append(bool(report))
+    sys.exit(not all(have_passed))
