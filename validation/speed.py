@@ -275,18 +275,23 @@ class InAdelie:
         return "adelie", float(printed.split()[-1])
 
 
+def evenly_informative(n_rows, sizes):
+    """The six informative groups have the same strength whatever their size."""
+    means = [0.8 / np.sqrt(size) * (g < 12 and g % 2 == 0) for g, size in enumerate(sizes)]
+    return make_grouped(n_rows, group_sizes=sizes, means=means, random_state=2027)
+
+
 def group_lasso():
-    shapes = {
-        "500; 12 of 10": (500, [10] * 12, 5),
-        "10,000; 100 of 10": (10_000, [10] * 100, 5),
-        "100; 12 of 50": (100, [50] * 12, 2.5),
-        "200; 1000 of 10": (200, [10] * 1000, 2.5),
-        "500; sizes 1 to 100": (500, [1, 100, 2, 50, 5, 20, 10, 3, 1, 70, 30, 8], 2.5),
-    }
-    for title, (n_rows, sizes, target) in shapes.items():
-        # The six informative groups have the same strength whatever their size.
-        means = [0.8 / np.sqrt(size) * (g < 12 and g % 2 == 0) for g, size in enumerate(sizes)]
-        X, y, groups = make_grouped(n_rows, group_sizes=sizes, means=means, random_state=2027)
+    unequal = [1, 100, 2, 50, 5, 20, 10, 3, 1, 70, 30, 8]
+    for title, (X, y, groups), target in [
+        ("500; 12 of 10", evenly_informative(500, [10] * 12), 5),
+        ("10,000; 100 of 10", evenly_informative(10_000, [10] * 100), 5),
+        ("100; 12 of 50", evenly_informative(100, [50] * 12), 2.5),
+        ("100; 12 of 50, scenario 4", make_grouped(scenario=4, random_state=2027), 2.5),
+        ("200; 1000 of 10", evenly_informative(200, [10] * 1000), 2.5),
+        ("500; sizes 1 to 100", evenly_informative(500, unequal), 2.5),
+    ]:
+        n_rows, sizes = len(y), np.bincount(groups).tolist()
         path = pyrtree.GroupLassoClassifierCV(groups, selection="bic").fit(X, y)
         data, setup = (
             Orthonormal(X, y, groups),

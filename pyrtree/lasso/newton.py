@@ -58,7 +58,8 @@ class NewtonSystems:
         if not n_old:
             self._hessian = np.zeros((n_columns, n_columns))
             dtype: Any = np.float32 if vectors.size > LARGE else np.float64
-            for block in row_blocks(vectors.T.shape, at_least=2048):
+            n_rows = vectors.shape[1]
+            for block in row_blocks((n_rows, 4 * n_columns), at_least=min(2048, n_rows // 4)):
                 scaled = vectors[:, block].astype(dtype)
                 scaled *= self._roots[block].astype(dtype)
                 self._hessian += scaled @ scaled.T

@@ -78,26 +78,20 @@ class Problem:
             solutions.append(point.coefficients)
             n_unconverged += not has_converged
 
-        working = np.zeros((len(solutions), walk.groups.stops[-1]))
-        for row, solution in zip(working, solutions, strict=True):
-            row[: len(solution)] = solution
-        places = np.concatenate([self.free, walk.places()])
-        coefficients = self.basis.transform[:, places] @ working[:, 1:].T
-        intercepts = working[:, 0] - self.basis.means @ coefficients
-        norms = np.zeros((self.n_groups, len(solutions)))
-        norms[self.basis.group[walk.spans]] = np.sqrt(
-            walk.groups.sum(np.square(working, out=working))
-        )[:, 1:].T
-        reached = slice(len(solutions))
-        return Path(
-            alphas[reached],
-            intercepts,
-            coefficients,
-            norms,
-            np.array(deviances)[reached],
-            n_unconverged,
-            walk.solver.n_points,
-        )
+        places, groups = np.concatenate([self.free, walk.places()]), walk.groups
+        owners, n_steps = self.basis.group[walk.spans], walk.solver.n_points
+        del walk  # and with it the working set's copy of the data
+        working = np.zeros((groups.stops[-1], len(solutions)))
+        for column in working.T[::-1]:
+            solution = solutions.pop()
+            column[: len(solution)] = solution
+        coefficients = self.basis.transform[:, places] @ working[1:]
+        intercepts = working[0] - self.basis.means @ coefficients
+        norms = np.zeros((self.n_groups, len(intercepts)))
+        norms[owners] = np.sqrt(groups.sum(np.square(working, out=working).T))[:, 1:].T
+        reached = slice(len(intercepts))
+        fits = intercepts, coefficients, norms, np.array(deviances)[reached]
+        return Path(alphas[reached], *fits, n_unconverged, n_steps)
 
 
 class _Walk:

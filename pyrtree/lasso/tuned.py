@@ -1,7 +1,7 @@
 """The logistic group lasso's whole path, and the choice of a penalty on it."""
 
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from scipy.special import logit
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from pyrtree.arrays import Floats, Ints
+from pyrtree.arrays import Floats, Ints, row_blocks
 from pyrtree.inputs.folds import Split, read_splits
 from pyrtree.inputs.grids import read_alphas
 from pyrtree.lasso.estimator import BaseGroupLasso
@@ -19,6 +19,14 @@ from pyrtree.messages import listed
 
 FIRST_ALPHA_SHIFT = 1e-5  # what grpreg adds to a path's first penalty if a column is unpenalized
 _SUREST = logit(1 - 1e-5)  # the log-odds beyond which a held-out row is not scored
+
+
+class _Losses(NamedTuple):
+    """The deviances of some held-out rows, at each penalty."""
+
+    n_rows: int
+    means: Floats
+    variances: Floats
 
 
 class GroupLassoClassifierCV(BaseGroupLasso):
@@ -101,11 +109,12 @@ class GroupLassoClassifierCV(BaseGroupLasso):
             self.cv_splits_: list[Split] = []
             losses = []
             if validation := self._validation_set(X_val, y_val):
-                losses = [_held_out_deviance(path, *validation)]
+                losses = _held_out_losses(path, *validation)
             elif self.selection in ("min", "1se"):
                 del path
                 self.cv_splits_ = read_splits(self.cv, codes, check_random_state(self.random_state))
-                losses = [self._fold_deviance(matrix, codes, split) for split in self.cv_splits_]
+                for split in self.cv_splits_:
+                    losses += self._fold_losses(matrix, codes, split)
             self._summarise(losses)
             self._choose(self._best())
         return self
@@ -121,7 +130,7 @@ class GroupLassoClassifierCV(BaseGroupLasso):
     def _shifted(self, alphas: Floats) -> Floats:
         return alphas + FIRST_ALPHA_SHIFT * (self._n_free > 0) * (np.arange(len(alphas)) == 0)
 
-    def _fold_deviance(self, X: Floats, codes: Ints, split: Split) -> Floats:
+    def _fold_losses(self, X: Floats, codes: Ints, split: Split) -> list[_Losses]:
         train, held_out = split
         if np.ptp(codes[train]) == 0:
             raise ValueError(
@@ -130,17 +139,18 @@ class GroupLassoClassifierCV(BaseGroupLasso):
             )
         problem = self._problem(X, codes, train)
         path = self._walk(problem, self._shifted(self.alphas_), stops_if_saturated=True)
-        return _held_out_deviance(path, X[held_out], codes[held_out])
+        return _held_out_losses(path, X[held_out], codes[held_out])
 
-    def _summarise(self, losses: list[Floats]) -> None:
+    def _summarise(self, losses: list[_Losses]) -> None:
         self.cv_errors_, self.cv_standard_errors_ = np.full((2, len(self.alphas_)), np.nan)
         if losses:
-            reached = min(each.shape[1] for each in losses)
-            by_row = np.vstack([each[:, :reached] for each in losses])
-            self.cv_errors_[:reached] = by_row.mean(axis=0)
-            self.cv_standard_errors_[:reached] = by_row.std(axis=0) / np.sqrt(
-                max(len(by_row) - 1, 1)
-            )
+            reached = min(len(each.means) for each in losses)
+            n_rows = np.array([each.n_rows for each in losses])
+            means = np.array([each.means[:reached] for each in losses])
+            variances = np.array([each.variances[:reached] for each in losses])
+            self.cv_errors_[:reached] = mean = np.average(means, axis=0, weights=n_rows)
+            variance = np.average(variances + (means - mean) ** 2, axis=0, weights=n_rows)
+            self.cv_standard_errors_[:reached] = np.sqrt(variance / max(n_rows.sum() - 1, 1))
 
     def _best(self) -> int:
         if self.selection in ("aic", "bic"):
@@ -158,8 +168,11 @@ class GroupLassoClassifierCV(BaseGroupLasso):
         )
 
 
-def _held_out_deviance(path: Path, X: Floats, codes: Ints) -> Floats:
-    """Rows × penalties."""
-    used = np.flatnonzero(path.coefficients.any(axis=1))
-    linear = X[:, used] @ path.coefficients[used] + path.intercepts
-    return deviance(linear.clip(-_SUREST, _SUREST), codes[:, None].astype(np.float64))
+def _held_out_losses(path: Path, X: Floats, codes: Ints) -> list[_Losses]:
+    """In blocks of rows, since rows × penalties can be far larger than the data."""
+    used, losses = np.flatnonzero(path.coefficients.any(axis=1)), []
+    for block in row_blocks((len(X), len(path.alphas))):
+        linear = X[block, used] @ path.coefficients[used] + path.intercepts
+        by_row = deviance(linear.clip(-_SUREST, _SUREST), codes[block, None].astype(np.float64))
+        losses.append(_Losses(len(by_row), by_row.mean(axis=0), by_row.var(axis=0)))
+    return losses

@@ -167,6 +167,16 @@ def test_each_way_to_choose_alpha():
     assert_close(alone.coef_, validated.coef_, 1e-7)
 
 
+def test_a_large_validation_set_gives_the_mean_and_standard_error_of_its_rows():
+    rows, labels, groups = make_grouped(3200, group_sizes=[3] * 4, random_state=0)
+    new, truth = rows[200:], labels[200:, None]
+    model = GroupLassoClassifierCV(groups).fit(rows[:200], labels[:200], new, labels[200:])
+    fitted = expit(new @ model.coef_path_ + model.intercept_path_)
+    losses = -2 * np.log(np.where(truth == 1, fitted, 1 - fitted))
+    assert_close(model.cv_errors_, losses.mean(axis=0))
+    assert_close(model.cv_standard_errors_, losses.std(axis=0, ddof=1) / np.sqrt(3000))
+
+
 def test_nothing_to_select():
     for model in (GroupLassoClassifier(), GroupLassoClassifierCV()):
         probabilities = model.fit(np.ones((200, 2)), y).predict_proba([[1, 1]])
@@ -186,8 +196,9 @@ def test_more_classes_go_through_one_against_the_rest():
     assert OneVsRestClassifier(GroupLassoClassifier()).fit(rows, labels).score(rows, labels) > 0.6
 
 
-def test_peak_memory_stays_under_four_times_the_input():
-    rows, labels, groups = make_grouped(6000, group_sizes=[10] * 20, random_state=0)
+@pytest.mark.parametrize(("n_rows", "sizes"), [(6000, [10] * 20), (30_000, [5] * 4)])
+def test_peak_memory_stays_under_four_times_the_input(n_rows, sizes):
+    rows, labels, groups = make_grouped(n_rows, group_sizes=sizes, random_state=0)
     tracemalloc.start()
     GroupLassoClassifierCV(groups, cv=3, alphas=40).fit(pd.DataFrame(rows, copy=False), labels)
     peak = tracemalloc.get_traced_memory()[1]
