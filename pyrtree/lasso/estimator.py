@@ -181,7 +181,7 @@ class GroupLassoClassifier(BaseGroupLasso):
     tol : float, default 1e-5
         The largest violation of a group's optimality (KKT) condition.
     max_iter : int, default 200
-        The most steps at one penalty, after which it warns.
+        The most damped Newton steps at one penalty, after which it warns.
 
     Attributes
     ----------

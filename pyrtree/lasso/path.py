@@ -106,7 +106,8 @@ class _Walk:
         self.groups = Segments(np.array([len(problem.free_vectors)]))
         self.vectors = problem.free_vectors
         self.solver.set_groups(self.vectors, self.groups)
-        self.history = [(self.alpha, problem.null_coefficients)]
+        self.solution = problem.null_coefficients
+        self.history = [(self.alpha, self.solution)]
 
     def places(self, spans: Ints | None = None) -> Ints:
         spans, all_spans = self.spans if spans is None else spans, self.problem.basis.spans
@@ -117,17 +118,19 @@ class _Walk:
         is_null = alpha >= (1 - _GRID_ROUND_OFF) * problem.largest_alpha
         if not is_null:
             self._take_in(alpha - (self.alpha - alpha) / 2)
-        start = self._extrapolated(alpha)
+        guess = self._extrapolated(alpha)
         while True:
             penalties = alpha * self.weights
             ridge = None if problem.l1_ratio == 1 else penalties * (1 - problem.l1_ratio) / 4
-            point, has_converged = self.solver.solve(start, penalties * problem.l1_ratio, ridge)
+            last, thresholds = self._padded(self.solution), penalties * problem.l1_ratio
+            point, has_converged = self.solver.solve(guess, last, thresholds, ridge)
+            self.solution = point.coefficients
             if is_null or len(self.spans) == self.n_penalized:
                 break
             self.pull = problem.pull(point.errors, roughly=True)
             if not self._take_in(alpha):
                 break
-            start = self._padded(point.coefficients)
+            guess = self._padded(self.solution)
         # One more step costs no gradient, and the next start is much the better for it.
         polished = point.coefficients
         if point.size > self.solver.tol / 50:

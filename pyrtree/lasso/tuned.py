@@ -137,8 +137,13 @@ class GroupLassoClassifierCV(BaseGroupLasso):
                 f"A fold has only class {listed(self.classes_[codes[train[:1]]])} to train on. "
                 "Use other folds, or selection='bic'."
             )
-        problem = self._problem(X, codes, train)
-        path = self._walk(problem, self._shifted(self.alphas_), stops_if_saturated=True)
+        try:
+            problem = self._problem(X, codes, train)
+            path = self._walk(problem, self._shifted(self.alphas_), stops_if_saturated=True)
+        except ValueError as error:
+            raise ValueError(
+                f"In one fold's training rows: {error} Or use other folds, or selection='bic'."
+            ) from None
         return _held_out_losses(path, X[held_out], codes[held_out])
 
     def _summarise(self, losses: list[_Losses]) -> None:

@@ -69,6 +69,24 @@ def test_the_whole_path_meets_the_kkt_conditions(n_rows, sizes, correlation, l1_
     assert violations[0] <= max(tol, 2e-6 * model.alphas_[0] * model.group_weights_.max())
 
 
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("bend", [lambda Z: np.exp(1.5 * Z), lambda Z: 1.0 * (Z > 0.1)])
+@pytest.mark.parametrize(("shared", "n_rows"), [(1, 100), (10, 100), (10, 15)])
+def test_skewed_and_binary_columns_that_are_correlated_converge(seed, bend, shared, n_rows):
+    random = np.random.default_rng(seed)
+    normal = random.normal(size=(n_rows, 60)) + shared * random.normal(size=(n_rows, 1))
+    labels = random.random(n_rows) < expit(scale(normal[:, 0]))
+    rows, groups = bend(normal / np.sqrt(shared)), np.arange(60) // 3
+    assert kkt_violations(path_of(groups).fit(rows, labels), rows, labels, groups).max() <= 1e-5
+
+
+def test_a_fold_that_is_separated_by_unpenalized_columns_is_named():
+    x = np.arange(20.0)
+    model = GroupLassoClassifierCV(unpenalized=[0], random_state=0)
+    with pytest.raises(ValueError, match="In one fold's training rows: The unpenalized"):
+        model.fit(np.column_stack([x, np.sin(x)]), (x >= 10) | (x == 0))
+
+
 def test_groups_of_one_are_the_lasso():
     model = GroupLassoClassifier(alpha=0.02, tol=1e-10).fit(X, y)
     lasso = LogisticRegression(

@@ -88,4 +88,31 @@ def test_an_error_beyond_what_tol_allows_fails(tol, error):
     model.cv_errors_[3] += error
     model.alphas_[1] *= 1 + 1e-8
     reason = compare_with_r(model, X, y).reason
-    assert reason.startswith("R disagrees on: grid, coefficients, probabilities, cv_errors.")
+    assert reason.startswith(
+        "R disagrees on: grid, coefficients, mean_log_odds, probabilities, cv_errors."
+    )
+
+
+@pytest.mark.parametrize("selection", ["min", "1se"])
+@pytest.mark.parametrize("shift", [-2, 2])
+def test_another_penalty_than_rs_fails(selection, shift):
+    X, y, groups = make_grouped(200, group_sizes=[3] * 4, random_state=0)
+    model = GroupLassoClassifierCV(groups, alphas=30, selection=selection, random_state=0).fit(X, y)
+    assert compare_with_r(model, X, y)
+    model._choose(model._best() + shift)
+    assert compare_with_r(model, X, y).reason.startswith("R disagrees on: choice.")
+
+
+def test_a_wrong_alpha_or_intercept_on_the_path_fails():
+    X, y, groups = make_grouped(200, group_sizes=[3] * 4, random_state=0)
+    empty = GroupLassoClassifier(groups, alpha=1).fit(X, y)
+    empty.alpha_ = 0.001
+    assert compare_with_r(empty, X, y).status == "failed"
+    model = GroupLassoClassifier(groups).fit(X, y)
+    model.intercept_path_[1] += 0.01
+    assert compare_with_r(model, X, y).reason.startswith("R disagrees on: mean_log_odds.")
+
+
+def test_a_column_in_tiny_units_is_compared():
+    X, y, groups = make_grouped(200, group_sizes=[3] * 4, random_state=0)
+    assert compare_with_r(GroupLassoClassifier(groups), X * np.geomspace(1e-9, 1, 12), y)

@@ -4,6 +4,7 @@ Both sides stop when the optimality conditions nearly hold. So each difference i
 violation of those conditions that could cause it, and the tolerance is then a multiple of `tol`.
 """
 
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -26,18 +27,22 @@ _USELESS = 0.01  # of the largest effect; agreement that is only this close conf
 def check_group_lasso(model: BaseGroupLasso, case: Case) -> Check:
     if not model.group_ranks_.any():
         raise RUnavailableError("grpreg needs a penalized column that is not constant.")
-    chosen = int(np.argmax(model.alphas_ == model.alpha_))
+    alphas = model.alphas_.copy()
+    chosen = best = int(np.abs(alphas - model.alpha_).argmin())
+    alphas[chosen] = model.alpha_
+    if isinstance(model, GroupLassoClassifierCV) and model.cv_splits_:
+        best = int(np.nanargmin(model.cv_errors_))
     coefficients = model.coef_path_[model._places]
     coefficients[:, chosen] = model.coef_[0, model._places]
     linear = case.matrix @ coefficients + model.intercept_path_
     # R slows to a crawl near separation, so it goes no further than it must.
     n_exact = int(np.cumprod(np.abs(linear).max(axis=0) < _ROUNDED_BEYOND).sum())
-    n_alphas = max(n_exact, chosen + 1)
+    n_alphas = max(n_exact, chosen + 1, best + 1)
     tolerance = 2 * model.tol + TOLERANCE
     problem = model._problem(case.matrix, case.codes, np.arange(len(case.codes)))
     reach = [
         _Reach(problem, alpha, model._norms[:, k], linear[:, k], tolerance)
-        for k, alpha in enumerate(model.alphas_[:n_alphas])
+        for k, alpha in enumerate(alphas[:n_alphas])
     ]
 
     def by_tol(name: str, ours: Any, unit: Any, ceiling: Any, **more: Any) -> Quantity:
@@ -51,14 +56,16 @@ def check_group_lasso(model: BaseGroupLasso, case: Case) -> Check:
     quantities = [
         Quantity("group_weights", model.group_weights_[model.group_ranks_ > 0], TOLERANCE),
         by_tol("coefficients", coefficients[:, :n_alphas], by_column, _USELESS * effect),
+        by_tol("mean_log_odds", linear[:, :n_alphas].mean(axis=0), by_row, 10 * _USELESS),
         by_tol("probabilities", probabilities, reach[chosen].rows(case.test_matrix) / 4, _USELESS),
     ]
     unchecked = []
     if n_alphas < len(model.alphas_):
         unchecked.append(
-            f"The last {len(model.alphas_) - n_alphas} penalties, where R rounds probabilities."
+            f"The last {len(alphas) - n_alphas} penalties. Our log-odds pass ±10 there, and R "
+            "would round such probabilities."
         )
-    arguments = _arguments(model, case) | {"lambda": model.alphas_[:n_alphas], "chosen": chosen + 1}
+    arguments = _arguments(model, case) | {"lambda": alphas[:n_alphas], "chosen": chosen + 1}
     if isinstance(model, GroupLassoClassifierCV):
         if isinstance(model.alphas, Integral):
             quantities.insert(0, Quantity("grid", model.alphas_[:2], 1e-9, model.alphas_[:2]))
@@ -66,13 +73,16 @@ def check_group_lasso(model: BaseGroupLasso, case: Case) -> Check:
         arguments["folds"] = fold_numbers(model.cv_splits_, len(case.codes))
         if arguments["folds"] is not None:
             errors = np.column_stack([model.cv_errors_, model.cv_standard_errors_])[:n_alphas]
-            quantities.append(
-                by_tol(
-                    "cv_errors", errors, 4 * by_row[:, None], _USELESS, decides_predictions=False
-                )
-            )
+            tuning = partial(by_tol, ceiling=_USELESS, decides_predictions=False)
+            quantities += [
+                tuning("cv_errors", errors, 4 * by_row[:, None]),
+                tuning("choice", 0.0, 8 * by_row[best]),
+            ]
+            arguments |= {"best": best + 1, "one_se": model.selection == "1se"}
         elif model.selection in ("min", "1se"):
             unchecked.append("The tuning: cv.grpreg can only hold out each row once.")
+        else:
+            unchecked.append(f"The choice of the penalty by {model.selection.upper()}.")
     return Check("grpreg.R", "reference_grpreg", ["grpreg"], arguments, quantities, unchecked)
 
 
