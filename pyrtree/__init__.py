@@ -4,17 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pyrtree import datasets
+    from pyrtree import datasets, testing
     from pyrtree.cg.classifier import CGTreeClassifier
     from pyrtree.discriminant.lda import LDA
     from pyrtree.discriminant.penalized_cv import PenalizedLDACV
     from pyrtree.discriminant.penalized_lda import PenalizedLDA
     from pyrtree.discriminant.qda import QDA
     from pyrtree.display.text import export_text
+    from pyrtree.inputs.r_random import RRandom
     from pyrtree.lasso.estimator import GroupLassoClassifier
     from pyrtree.lasso.tuned import GroupLassoClassifierCV
+    from pyrtree.r.checks.own import Reference
     from pyrtree.r.compare import compare_with_r
-    from pyrtree.r.errors import RUnavailableError
+    from pyrtree.r.errors import RecordingError, RUnavailableError
     from pyrtree.r.report import Report
     from pyrtree.trees.cart.classifier import CARTClassifier
     from pyrtree.trees.classifiers import GroupTreeClassifier, TLDAClassifier, TPLDAClassifier
@@ -32,7 +34,10 @@ __all__ = [
     "GroupTreeClassifier",
     "PenalizedLDA",
     "PenalizedLDACV",
+    "RRandom",
     "RUnavailableError",
+    "RecordingError",
+    "Reference",
     "Report",
     "Splitter",
     "TLDAClassifier",
@@ -40,6 +45,7 @@ __all__ = [
     "compare_with_r",
     "datasets",
     "export_text",
+    "testing",
 ]
 
 # Imported on first use, so that the command line starts without scikit-learn and pandas.
@@ -58,6 +64,9 @@ _HOMES = {
     "GroupLassoClassifierCV": "lasso.tuned",
     "export_text": "display.text",
     "compare_with_r": "r.compare",
+    "RRandom": "inputs.r_random",
+    "Reference": "r.checks.own",
+    "RecordingError": "r.errors",
     "Report": "r.report",
     "RUnavailableError": "r.errors",
 }
@@ -67,8 +76,8 @@ if not TYPE_CHECKING:  # hidden, or a checker would accept any misspelt name
     def __getattr__(name: str) -> object:
         if name == "__version__":
             return import_module("importlib.metadata").version("pyrtree")
-        if name == "datasets":
-            return import_module("pyrtree.datasets")
+        if name in ("datasets", "testing"):
+            return import_module(f"pyrtree.{name}")
         if name in _HOMES:
             return getattr(import_module(f"pyrtree.{_HOMES[name]}"), name)
         raise AttributeError(f"module 'pyrtree' has no attribute {name!r}")

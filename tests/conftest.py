@@ -28,3 +28,9 @@ def live_r(request, monkeypatch):
             (pytest.fail if R_IS_REQUIRED else pytest.skip)(reason)
         if reason := obstacle(marker.args):
             pytest.skip(reason)
+
+
+@pytest.fixture
+def no_r(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("R_HOME", raising=False)

@@ -1,4 +1,5 @@
 import json
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -53,3 +54,17 @@ def mixed_frame(n_rows=200, n_classes=2, seed=0):
     frame["dose"] = pd.Categorical.from_codes(random.integers(3, size=n_rows), ["low", "mid", "hi"])
     frame["smokes"] = random.random(n_rows) < 0.3 + 0.1 * y
     return frame, np.array(["ill", "well", "worse", "worst"])[y]
+
+
+def run_script(report, folder):
+    """The numeric results of the report's script in plain R, each as a vector."""
+    path = folder / "script.R"
+    report.write_script(path)
+    dump = (
+        "invisible(capture.output(source(commandArgs(TRUE))));"
+        "for (name in names(Filter(is.numeric, result)))"
+        " cat(name, sprintf('%.17g', as.double(result[[name]])), '\\n')"
+    )
+    printed = subprocess.check_output(["Rscript", "-e", dump, path], text=True)
+    lines = [line.replace(" NA", " nan").split() for line in printed.splitlines()]
+    return {name: np.array(numbers, dtype=float) for name, *numbers in lines}

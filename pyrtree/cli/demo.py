@@ -1,18 +1,22 @@
 """`pyrtree demo`: TLDA and TPLDA on the Wisconsin diagnostic breast cancer data."""
 
 import sys
+from pathlib import Path
+from typing import Any
 
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 
 from pyrtree import (
+    Report,
     RUnavailableError,
     TLDAClassifier,
     TPLDAClassifier,
     compare_with_r,
     export_text,
 )
+from pyrtree.r.compare import r_is_required
 
 
 def run_demo() -> int:
@@ -40,10 +44,22 @@ def run_demo() -> int:
         print(f"\n{'=' * 100}\n{export_text(model)}\n\nTest AUC: {auc:.3f}\n")
         print(f"Group importance:\n{importances.round(1).to_string()}\n", flush=True)
         try:
-            report = compare_with_r(model, X_train, y_train, X_test)
+            report = _live_or_replayed(model, X_train, y_train, X_test)
         except RUnavailableError as error:
             print(f"pyrtree: {error}", file=sys.stderr)
             return 1
         print(report)
         has_failed |= report.status == "failed"
     return int(has_failed)
+
+
+def _live_or_replayed(model: Any, *data: Any) -> Report:
+    recording = Path(__file__).with_name("recordings") / f"{type(model).__name__}.json"
+    try:
+        to_make = None if recording.exists() else recording
+        return compare_with_r(model, *data, recording=to_make, require_r=True)
+    except RUnavailableError as error:
+        if r_is_required():
+            raise
+        print(f"{error}\nSo this replays R's recorded answers.\n")
+    return compare_with_r(model, *data, recording=recording)

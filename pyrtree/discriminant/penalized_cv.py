@@ -12,6 +12,7 @@ from pyrtree.discriminant.penalized import largest_alpha, principal_rows
 from pyrtree.discriminant.penalized_lda import PenalizedDiscriminant, Standardised
 from pyrtree.inputs.folds import Split, read_splits
 from pyrtree.inputs.grids import read_alphas
+from pyrtree.inputs.r_random import penalized_lda_folds
 
 _GRID_SIZE = 10
 
@@ -91,7 +92,8 @@ class PenalizedLDACV(PenalizedDiscriminant):
             if validation := self._validation_set(X_val, y_val):
                 trials = [self._trial(self._standardised, *validation)]
             else:
-                self.cv_splits_ = read_splits(self.cv, codes, check_random_state(self.random_state))
+                random = check_random_state(self.random_state)
+                self.cv_splits_ = read_splits(self.cv, codes, random, penalized_lda_folds)
                 trials = [self._fold_trial(matrix, codes, split) for split in self.cv_splits_]
             errors, nonzero = np.stack(trials, axis=1)
             self._fit_at(self._choose(errors, nonzero), matrix, codes, moments, fold)

@@ -1,5 +1,6 @@
 """Cross-validation splits, in each form that users write them."""
 
+from collections.abc import Callable
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -8,16 +9,27 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from pyrtree.arrays import Ints
+from pyrtree.inputs.r_random import RRandom
 
 Split: TypeAlias = tuple[Ints, Ints]  # training rows, held-out rows
 
 
-def read_splits(cv: Any, codes: Ints, random: np.random.RandomState) -> list[Split]:
-    """Accept a number, a scikit-learn splitter, an iterable of splits, or a fold id per row."""
+def read_splits(
+    cv: Any,
+    codes: Ints,
+    random: np.random.RandomState,
+    as_in_r: Callable[[RRandom, Ints, int], Ints] | None = None,
+) -> list[Split]:
+    """Accept a number, a scikit-learn splitter, an iterable of splits, or a fold id per row.
+
+    `as_in_r` draws a number of folds from an `RRandom`.
+    """
     n_rows = len(codes)
     if isinstance(cv, Integral):
         if int(cv) < 2:
             raise ValueError(f"cv must be at least 2 folds, not {cv}.")
+        if as_in_r and isinstance(random, RRandom):
+            return splits_of(as_in_r(random, codes, int(cv)))
         return splits_of(deal_folds(codes, int(cv), random.permutation(n_rows)))
     if hasattr(cv, "get_n_splits"):
         entries = _ask_splitter(cv, codes)

@@ -12,6 +12,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from pyrtree.arrays import Floats, Ints, row_blocks
 from pyrtree.inputs.folds import Split, read_splits
 from pyrtree.inputs.grids import read_alphas
+from pyrtree.inputs.r_random import grpreg_folds
 from pyrtree.lasso.estimator import BaseGroupLasso
 from pyrtree.lasso.path import Path, Problem
 from pyrtree.lasso.solver import deviance
@@ -112,7 +113,8 @@ class GroupLassoClassifierCV(BaseGroupLasso):
                 losses = _held_out_losses(path, *validation)
             elif self.selection in ("min", "1se"):
                 del path
-                self.cv_splits_ = read_splits(self.cv, codes, check_random_state(self.random_state))
+                random = check_random_state(self.random_state)
+                self.cv_splits_ = read_splits(self.cv, codes, random, grpreg_folds)
                 for split in self.cv_splits_:
                     losses += self._fold_losses(matrix, codes, split)
             self._summarise(losses)

@@ -1,41 +1,26 @@
 """`compare_with_r`: have real R confirm a model's numbers."""
 
+import math
 import os
+from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
 
-from pyrtree.cg.classifier import CGTreeClassifier
-from pyrtree.discriminant.lda import LDA
-from pyrtree.discriminant.penalized_lda import PenalizedDiscriminant
-from pyrtree.discriminant.qda import QDA
-from pyrtree.lasso.estimator import BaseGroupLasso
-from pyrtree.messages import wrong_model
-from pyrtree.r.checks.cg import check_cg
-from pyrtree.r.checks.check import Case, Check
-from pyrtree.r.checks.grouped_tree import check_grouped_tree
-from pyrtree.r.checks.grpreg import check_group_lasso
-from pyrtree.r.checks.mass import check_lda, check_qda
-from pyrtree.r.checks.penalized_lda import check_penalized_lda
-from pyrtree.r.checks.rpart import check_cart
-from pyrtree.r.errors import RUnavailableError
+from pyrtree.r import fingerprint
+from pyrtree.r.checks.check import Check
+from pyrtree.r.checks.choice import built_in_check
+from pyrtree.r.checks.own import Reference
+from pyrtree.r.errors import RMissingError, RUnavailableError
 from pyrtree.r.process import Answer, R
-from pyrtree.r.quantities import DIFFERS, INCONCLUSIVE, UNSTABLE, Finding
-from pyrtree.r.report import Report, Status
-from pyrtree.trees.cart.classifier import CARTClassifier
-from pyrtree.trees.estimator import BaseGroupTree
-
-_CHECKS: dict[type, Any] = {
-    LDA: check_lda,
-    QDA: check_qda,
-    PenalizedDiscriminant: check_penalized_lda,
-    BaseGroupTree: check_grouped_tree,
-    CGTreeClassifier: check_cg,
-    CARTClassifier: check_cart,
-    BaseGroupLasso: check_group_lasso,
-}
+from pyrtree.r.recording import Recording
+from pyrtree.r.report import Report
+from pyrtree.r.verdict import find, judge
 
 
 def compare_with_r(
@@ -44,6 +29,10 @@ def compare_with_r(
     y: Any,
     X_test: Any = None,
     *,
+    reference: Reference | None = None,
+    tolerances: Mapping[str, float] | None = None,
+    recording: str | os.PathLike[str] | None = None,
+    rerecord: bool = False,
     require_r: bool = False,
     timeout: float | None = 600,
 ) -> Report:
@@ -53,12 +42,22 @@ def compare_with_r(
 
     Parameters
     ----------
-    estimator : a pyrtree classifier
-        A fitted one is checked as it stands. An unfitted one is cloned, and the clone fitted.
+    estimator : a pyrtree classifier, or scikit-learn's LDA, QDA or decision tree
+        A fitted one is checked as it stands. An unfitted one is cloned, and the clone fitted. A
+        pipeline is compared at its last step.
     X, y
         The training data.
     X_test : optional
         The rows on which to compare predictions. Default: X.
+    reference : Reference, optional
+        Your own R code, for any estimator. An error in it raises `RUnavailableError`.
+    tolerances : dict, optional
+        By quantity, in the units of the report.
+    recording : path, optional
+        A JSON file of R's answers. If it exists it is replayed, and R is not used; else it is
+        written. One that is damaged or made for another comparison raises `RecordingError`.
+    rerecord : bool, default False
+        Ask R again, and replace the recording.
     require_r : bool, default False
         Raise `RUnavailableError` instead of skipping. ``PYRTREE_REQUIRE_R=1`` does the same.
     timeout : float or None, default 600
@@ -69,85 +68,97 @@ def compare_with_r(
     Report
         True only if its `status` is "passed".
     """
-    name = type(estimator).__name__
-    prepare = next((check for kind, check in _CHECKS.items() if isinstance(estimator, kind)), None)
-    if prepare is None:
-        raise wrong_model("compare_with_r", "classifiers", estimator)
-    was_fitted = hasattr(estimator, "classes_")
+    if not isinstance(reference, Reference | None):
+        raise TypeError("reference must be a pyrtree.Reference(r_code, python_function).")
+    was_fitted = _is_fitted(estimator)
     if not was_fitted:
         estimator = clone(estimator).fit(X, y)
-    case = Case.of(estimator, X, y, X if X_test is None else X_test)
-    if len(case.codes) != estimator.n_samples_fit_:
+    X_test = X if X_test is None else X_test
+    model, rows, test_rows = _last_step(estimator, X, X_test)
+    name = type(model).__name__
+    if getattr(model, "n_samples_fit_", len(rows)) != len(rows):
         return Report(
             name,
             "failed",
-            f"The model was fitted on {estimator.n_samples_fit_} rows, and X has "
-            f"{len(case.codes)}. Pass the training data as X and y, and other rows as X_test.",
+            f"The model was fitted on {model.n_samples_fit_} rows, and X has {len(rows)}. "
+            "Pass the training data as X and y, and other rows as X_test.",
         )
 
     try:
-        check = prepare(estimator, case)
-        answer = R.call(check.code, check.entry, check.arguments, check.packages, timeout)
-        findings = _findings(check, answer, timeout)
+        check = (reference._check if reference else built_in_check)(model, rows, y, test_rows)
+        check = _with_tolerances(check, tolerances or {})
+        if recording is None:
+            report, _ = _ask_r(name, check, timeout)
+        else:
+            made_from = fingerprint.of_comparison(estimator, X, y, X_test, check.code, reference)
+            if Path(recording).exists() and not rerecord:
+                # Our own R code may be improved later, which must not void users' recordings.
+                ignoring = set() if reference else {"R code"}
+                report = _replay(name, check, Recording.read(Path(recording), made_from, ignoring))
+            else:
+                report, answers = _ask_r(name, check, timeout)
+                Recording(made_from, answers).write(Path(recording))
     except RUnavailableError as error:
-        if require_r or os.environ.get("PYRTREE_REQUIRE_R", "").lower() not in ("", "0", "false"):
+        is_users_fault = reference and not isinstance(error, RMissingError)
+        if require_r or r_is_required() or is_users_fault or (rerecord and recording):
             raise
         return Report(name, "skipped", str(error))
-    report = _judge(name, check, answer, findings)
-    if was_fitted and report.status == "failed":
+    if was_fitted and report.status == "failed" and not check.own_code:
         hint = "Are X and y the rows that the model was fitted on, in the same order?"
         return replace(report, reason=f"{report.reason} {hint}")
     return report
 
 
-def _findings(check: Check, answer: Answer, timeout: float | None) -> list[Finding]:
-    findings = [quantity.compare(answer.values[quantity.name]) for quantity in check.quantities]
-    if check.self_test and any(finding.verdict == DIFFERS for finding in findings):
-        retest = R.call(check.code, check.self_test, check.arguments, check.packages, timeout)
-        for index, quantity in enumerate(check.quantities):
-            if findings[index].verdict == DIFFERS:
-                is_unstable, theirs = retest.values[quantity.name] > 0, answer.values[quantity.name]
-                stable = np.nan if is_unstable.all() else np.where(is_unstable, np.nan, theirs)
-                is_excused = is_unstable.any() and quantity.compare(stable).verdict != DIFFERS
-                if is_excused or findings[0].verdict == UNSTABLE:  # the rest follow from the first
-                    findings[index] = replace(findings[index], verdict=UNSTABLE)
-    return findings
+def r_is_required() -> bool:
+    return os.environ.get("PYRTREE_REQUIRE_R", "").lower() not in ("", "0", "false")
 
 
-def _judge(name: str, check: Check, answer: Answer, findings: list[Finding]) -> Report:
-    # A quantity with no entries, such as the scores of a tree with no split, proves nothing.
-    compared = [
-        (quantity, finding)
-        for quantity, finding in zip(check.quantities, findings, strict=True)
-        if finding.compared or finding.not_compared or finding.verdict == DIFFERS
+def _is_fitted(estimator: Any) -> bool:
+    """What is no scikit-learn estimator goes to the user's reference as it is."""
+    try:
+        if isinstance(estimator, BaseEstimator):
+            check_is_fitted(estimator)
+    except NotFittedError:
+        return False
+    return True
+
+
+def _last_step(model: Any, X: Any, X_test: Any) -> tuple[Any, Any, Any]:
+    while isinstance(model, Pipeline):
+        if len(model) > 1:
+            X, X_test = model[:-1].transform(X), model[:-1].transform(X_test)
+        model = model[-1]
+    return model, X, X_test
+
+
+def _with_tolerances(check: Check, tolerances: Mapping[str, float]) -> Check:
+    names = [quantity.name for quantity in check.quantities]
+    if unknown := tolerances.keys() - names:
+        raise ValueError(f"tolerances names {sorted(unknown)}, but the quantities are {names}.")
+    if not all(0 <= tolerance < math.inf for tolerance in tolerances.values()):
+        raise ValueError(f"tolerances must be finite and not negative: {tolerances}.")
+    quantities = [
+        replace(each, tolerance=tolerances[each.name], ceiling=math.inf)
+        if each.name in tolerances
+        else each
+        for each in check.quantities
     ]
-    differing = [f.quantity for _, f in compared if f.verdict == DIFFERS]
-    doubtful = [
-        f.quantity
-        for q, f in compared
-        if f.verdict in (INCONCLUSIVE, UNSTABLE) or (q.decides_predictions and f.not_compared)
-    ]
+    return replace(check, quantities=quantities)
 
-    unchecked = (*check.unchecked, *(answer.values.get("unchecked") or ()))
-    status: Status
-    if differing:
-        status, reason = "failed", f"R disagrees on: {', '.join(differing)}."
-    elif check.shortfall:
-        status, reason = "partial", f"All that R checked agrees. {check.shortfall}"
-    elif doubtful:
-        status = "partial"
-        reason = f"All that R checked agrees, but it could not confirm: {', '.join(doubtful)}."
-    elif unchecked:
-        status, reason = "passed", "R reproduces the predictions, and all else that it checked."
-    else:
-        status, reason = "passed", "R reproduces the model and its predictions."
-    return Report(
-        name,
-        status,
-        reason,
-        findings=tuple(finding for _, finding in compared),
-        unchecked=unchecked,
-        versions=answer.versions,
-        warnings=tuple(answer.warnings),
-        r_code=check.code,
-    )
+
+def _ask_r(name: str, check: Check, timeout: float | None) -> tuple[Report, dict[str, Answer]]:
+    answers: dict[str, Answer] = {}
+
+    def ask(role: str, entry: Any) -> Answer:
+        answers[role] = R.call(check.code, entry, check.arguments, check.packages, timeout)
+        return answers[role]
+
+    answer = ask("reference", check.entry)
+    findings = find(check, answer, lambda: ask("self_test", check.self_test))
+    return judge(name, check, answer, findings), answers
+
+
+def _replay(name: str, check: Check, recording: Recording) -> Report:
+    answer = recording.answers["reference"]
+    findings = find(check, answer, lambda: recording.answers.get("self_test"))
+    return replace(judge(name, check, answer, findings), replayed=True)

@@ -7,7 +7,7 @@ import subprocess
 from importlib import metadata, util
 from pathlib import Path
 
-from pyrtree.r.errors import RUnavailableError
+from pyrtree.r.errors import RMissingError
 
 _INSTALL_R = "conda install -c conda-forge r-base r-mass rpy2"
 _NOT_ON_CONDA_FORGE = {"penalizedLDA"}
@@ -17,37 +17,37 @@ def check_installation() -> None:
     """Raise for the faults that can be seen without starting R."""
     home = os.environ.get("R_HOME")
     if home and not Path(home, "library", "base").is_dir():
-        raise RUnavailableError(
+        raise RMissingError(
             f"R_HOME is {home!r}, and R is not installed there. "
             "Fix: unset R_HOME, or set it to the folder that `R RHOME` prints."
         )
     if not home and not shutil.which("R"):
-        raise RUnavailableError(
+        raise RMissingError(
             f"R was not found on PATH, and R_HOME is not set. Fix: {_INSTALL_R} "
             "(or install R from CRAN, and run this again to learn which rpy2 fits it)"
         )
     if util.find_spec("rpy2") is None:
-        raise RUnavailableError(f"rpy2 is not installed. Fix: {_install_rpy2()}")
+        raise RMissingError(f"rpy2 is not installed. Fix: {_install_rpy2()}")
 
 
 def rpy2_version() -> str:
     return metadata.version("rpy2")
 
 
-def failed_start(detail: str) -> RUnavailableError:
-    return RUnavailableError(
+def failed_start(detail: str) -> RMissingError:
+    return RMissingError(
         f"rpy2 could not start R ({detail}). If `R -e 1` works here, with your .Rprofile, the two "
         "do not fit each other. Fix: pip uninstall -y rpy2 rpy2-rinterface rpy2-robjects && "
         f"{_install_rpy2('--no-cache-dir ')}"
     )
 
 
-def missing_packages(packages: list[str]) -> RUnavailableError:
+def missing_packages(packages: list[str]) -> RMissingError:
     quoted = ", ".join(f'"{package}"' for package in packages)
     fix = f"""Rscript -e 'install.packages(c({quoted}), repos = "https://cloud.r-project.org")'"""
     if _NOT_ON_CONDA_FORGE.isdisjoint(packages):
         fix += f" (with conda: conda install -c conda-forge r-{' r-'.join(packages).lower()})"
-    return RUnavailableError(f"R package {', '.join(packages)} is not installed. Fix: {fix}")
+    return RMissingError(f"R package {', '.join(packages)} is not installed. Fix: {fix}")
 
 
 def rpy2_requirement() -> str:

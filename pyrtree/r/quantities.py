@@ -47,6 +47,8 @@ class Quantity:
         theirs = np.asarray(theirs, dtype=np.float64)
         if theirs.size == 1 and np.isnan(theirs).all():
             theirs = np.full(ours.shape, np.nan)
+        if theirs.squeeze().shape == ours.squeeze().shape:  # R's one-column matrix is a vector
+            theirs = theirs.reshape(ours.shape)
         if theirs.shape != ours.shape:
             shapes = f"shape {ours.shape}, and in R {theirs.shape}"
             return Finding(self.name, DIFFERS, ours.size, 0, np.inf, self.tolerance, shapes)

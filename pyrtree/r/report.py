@@ -1,14 +1,22 @@
 """The result of a comparison with R."""
 
+import html
+import json
+import os
+import re
 import textwrap
 from dataclasses import dataclass, field, fields
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
 import pandas as pd
 
 from pyrtree.r.quantities import DIFFERS, NOT_CHECKED, Finding
+from pyrtree.r.recording import json_number
+from pyrtree.r.script import as_script
 
 Status = Literal["passed", "failed", "partial", "skipped"]
+_NOT_EXPORTED = ("r_code", "_call")
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,7 +40,9 @@ class Report:
     warnings : tuple of str
         R's warnings.
     r_code : str
-        The R source that was run.
+        The R source of the comparison. See `write_script`.
+    replayed : bool
+        Whether R's answers came from a recording.
     """
 
     model: str
@@ -43,6 +53,8 @@ class Report:
     versions: dict[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     r_code: str = ""
+    replayed: bool = False
+    _call: tuple[str, dict[str, Any]] | None = field(default=None, compare=False)
 
     def __bool__(self) -> bool:
         return self.status == "passed"
@@ -52,21 +64,74 @@ class Report:
         columns = [column.name for column in fields(Finding)]
         return pd.DataFrame([vars(finding) for finding in self.findings], columns=columns)
 
-    def __repr__(self) -> str:
-        lines = [f"{self.model} against R: {self.status.upper()}", self.reason]
+    def to_json(self) -> str:
+        """The attributes but `r_code`. A NaN becomes null, and an infinity "inf" or "-inf"."""
+        content = {name: value for name, value in vars(self).items() if name not in _NOT_EXPORTED}
+        content["findings"] = [
+            {name: json_number(v) if isinstance(v, float) else v for name, v in vars(each).items()}
+            for each in self.findings
+        ]
+        return json.dumps(content, indent=1, allow_nan=False)
+
+    def to_markdown(self) -> str:
+        """As printed, with a Markdown table."""
+        parts = [f"**{_escaped(self._title())}**", _escaped(self.reason)]
         if self.findings:
-            width = max(len(finding.quantity) for finding in self.findings)
-            lines += ["", f"{'quantity':<{width}}   values  difference  tolerance  verdict"]
-            lines += [f"{f.quantity:<{width}}  {_row(f)}" for f in self.findings]
-        for title, notes in (("Not checked:", self.unchecked), ("R warned:", self.warnings)):
-            if notes:
-                lines += ["", title, *map(_bullet, notes)]
-        if self.versions:
-            lines += ["", ", ".join(f"{name} {number}" for name, number in self.versions.items())]
-        return "\n".join(lines)
+            header, *rows = (f"| {' | '.join(map(_escaped, row))} |" for row in self._table())
+            parts.append("\n".join([header, "|---|--:|--:|--:|---|", *rows]))
+        for title, notes in self._notes():
+            parts += [title, "\n".join(f"- {_escaped(note)}" for note in notes)]
+        return "\n\n".join(filter(None, [*parts, _escaped(self._versions())]))
+
+    def write_script(self, path: str | os.PathLike[str]) -> None:
+        """Write a new file that holds `r_code` and its data, and prints R's answers in plain R."""
+        if self._call is None:
+            raise ValueError(f"No R code was run: {self.reason}")
+        script = as_script(self.r_code, *self._call)
+        with Path(path).open("x", encoding="utf-8") as file:
+            file.write(script)
+
+    def __repr__(self) -> str:
+        lines = [self._title(), self.reason]
+        if self.findings:
+            width = max(len(row[0]) for row in self._table())
+            layout = f"{{:<{width}}}  {{:>7}}  {{:>10}}  {{:>9}}  {{}}"
+            lines += ["", *(layout.format(*row) for row in self._table())]
+        for title, notes in self._notes():
+            lines += ["", title, *map(_bullet, notes)]
+        return "\n".join([*lines, "", self._versions()]).strip()
+
+    def _repr_html_(self) -> str:
+        parts = [f"<p><b>{html.escape(self._title())}</b><br>{html.escape(self.reason)}</p>"]
+        if self.findings:
+            header, *rows = self._table()
+            parts.append(pd.DataFrame(rows, columns=header).to_html(index=False))
+        for title, notes in self._notes():
+            items = "".join(f"<li>{html.escape(note)}</li>" for note in notes)
+            parts.append(f"<p>{title}</p><ul>{items}</ul>")
+        return "".join([*parts, f"<p>{html.escape(self._versions())}</p>"])
+
+    def _title(self) -> str:
+        source = " (replayed from a recording)" if self.replayed else ""
+        return f"{self.model} against R: {self.status.upper()}{source}"
+
+    def _table(self) -> list[list[str]]:
+        header = ["quantity", "values", "difference", "tolerance", "verdict"]
+        return [header, *map(_row, self.findings)]
+
+    def _notes(self) -> list[tuple[str, tuple[str, ...]]]:
+        both = ("Not checked:", self.unchecked), ("R warned:", self.warnings)
+        return [(title, notes) for title, notes in both if notes]
+
+    def _versions(self) -> str:
+        return ", ".join(f"{name} {number}" for name, number in self.versions.items())
 
 
-def _row(finding: Finding) -> str:
+def _escaped(text: str) -> str:
+    return re.sub(r"([\\`*_|<>\[\]&~$])", r"\\\1", " ".join(text.split()))
+
+
+def _row(finding: Finding) -> list[str]:
     difference = "-" if finding.verdict == NOT_CHECKED else f"{finding.difference:.2g}"
     verdict = finding.verdict
     if verdict == DIFFERS:
@@ -75,7 +140,13 @@ def _row(finding: Finding) -> str:
             verdict += f": {finding.ours:.15g}, and in R {finding.r:.15g}"
     if finding.compared and finding.not_compared:
         verdict += f" ({finding.not_compared} more not checked)"
-    return f"{finding.compared:>7}  {difference:>10}  {finding.tolerance:>9.2g}  {verdict}"
+    return [
+        finding.quantity,
+        str(finding.compared),
+        difference,
+        f"{finding.tolerance:.2g}",
+        verdict,
+    ]
 
 
 def _bullet(note: str) -> str:

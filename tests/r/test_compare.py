@@ -33,12 +33,6 @@ def replace_r_code(patch, body):
     patch.setattr(Check, "code", f"reference_lda <- function(...) {{ {body} }}")
 
 
-@pytest.fixture
-def no_r(monkeypatch):
-    monkeypatch.setenv("PATH", "")
-    monkeypatch.delenv("R_HOME", raising=False)
-
-
 @pytest.mark.usefixtures("no_r")
 def test_no_r(monkeypatch):
     assert_skips("R was not found", "conda install")

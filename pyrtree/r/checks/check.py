@@ -18,7 +18,7 @@ TOLERANCE = 1e-10
 ROUND_OFF = 32 * float(np.finfo(np.float64).eps)  # what either side's arithmetic may amount to
 
 _INSTALLED = Path(__file__).parents[1] / "reference"
-_SOURCES = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[3] / "r_reference"
+SOURCES = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[3] / "r_reference"
 
 
 @dataclass(frozen=True)
@@ -64,10 +64,12 @@ class Check:
     shortfall: str | None = None  # why R cannot check the model's own predictions at all
     # If R's own answer may hang on round-off: the function that marks what R cannot repeat.
     self_test: str | None = None
+    own_code: str = ""  # goes before the script
+    known_cause: str | None = None  # of a difference, if there is one
 
     @property
     def code(self) -> str:
-        return (_SOURCES / self.script).read_text(encoding="utf-8")
+        return self.own_code + (SOURCES / self.script).read_text(encoding="utf-8")
 
 
 def spread(X: Floats, codes: Ints) -> Floats:

@@ -1,7 +1,7 @@
 """Classification trees, as rpart."""
 
 import copy
-from functools import cache
+from functools import cache, partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -16,6 +16,7 @@ from pyrtree.inputs.columns import Columns
 from pyrtree.inputs.folds import Split, read_splits
 from pyrtree.inputs.groups import read_costs
 from pyrtree.inputs.labels import class_codes, declared_positions, read_labels, read_loss
+from pyrtree.inputs.r_random import rpart_folds
 from pyrtree.inputs.row_weights import read_row_weights
 from pyrtree.inputs.table import Table, read_table
 from pyrtree.messages import listed, warn
@@ -253,7 +254,8 @@ class CARTClassifier(TreeClassifier):
             return []
         is_usable = np.zeros(len(codes), dtype=bool)
         is_usable[rows] = True
-        splits = read_splits(self.cv, codes.clip(0), check_random_state(self.random_state))
+        random, as_in_r = check_random_state(self.random_state), partial(rpart_folds, rows=rows)
+        splits = read_splits(self.cv, codes.clip(0), random, as_in_r)
         if any(len(train) > np.count_nonzero(np.bincount(train)) for train, _ in splits):
             raise ValueError("A split in cv repeats training rows, which rpart's folds cannot.")
         splits = [
