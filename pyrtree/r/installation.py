@@ -43,6 +43,11 @@ def failed_start(detail: str) -> RMissingError:
 
 
 def missing_packages(packages: list[str]) -> RMissingError:
+    if packages == ["gRapHD"]:
+        return RMissingError(
+            "R package gRapHD is not installed. It is only in CRAN's archive, as source, and needs "
+            "Bioconductor's graph. Without it, a CG model's edges may be listed as not checked."
+        )
     quoted = ", ".join(f'"{package}"' for package in packages)
     fix = f"""Rscript -e 'install.packages(c({quoted}), repos = "https://cloud.r-project.org")'"""
     if _NOT_ON_CONDA_FORGE.isdisjoint(packages):

@@ -26,7 +26,7 @@ def needing(package, model):
         needing("penalizedLDA", pyrtree.TPLDAClassifier(pruning=None, random_state=0)),
         needing("rpart", pyrtree.CARTClassifier(random_state=0)),
         needing("grpreg", pyrtree.GroupLassoClassifierCV(alphas=10, tol=1e-10, random_state=0)),
-        needing("gRapHD", pyrtree.CGTreeClassifier("tree", smoothing=0)),
+        needing("bnlearn", pyrtree.CGTreeClassifier("tree", smoothing=0)),
     ],
 )
 def test_an_error_of_1e_7_in_one_entry_fails(model):
@@ -41,6 +41,8 @@ def test_an_error_of_1e_7_in_one_entry_fails(model):
     assert verdict(check.quantities).status == "passed"
     # The group lasso's choice is discrete: test_grpreg.py plants another penalty.
     for quantity in (each for each in check.quantities if each.name != "choice"):
+        if np.isnan(answer.values[quantity.name]).all():  # edge weights, without gRapHD
+            continue
         wrong = np.array(quantity.ours, dtype=float).ravel()
         place = np.flatnonzero(np.isfinite(answer.values[quantity.name]))[0]
         wrong[place] += 1e-7 * max(np.abs(wrong[np.isfinite(wrong)]).max(), 1)
