@@ -31,7 +31,7 @@ class Recording:
             "fingerprint": self.fingerprint,
             "answers": {role: _to_json(answer) for role, answer in self.answers.items()},
         }
-        text = json.dumps({**content, "checksum": digest(content)}, indent=1, allow_nan=False)
+        text = json.dumps({**content, "checksum": _checksum(content)}, indent=1, allow_nan=False)
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
         try:
@@ -50,13 +50,13 @@ class Recording:
         except ValueError as error:
             raise RecordingError(f"{path} is damaged, or is not JSON ({error}). {_AGAIN}") from None
         if not isinstance(content, dict) or content.get("format") != FORMAT:
-            raise RecordingError(f"{path} is not a recording. Choose another path.")
-        if content.get("version") != VERSION:
+            raise RecordingError(f"{path} is not a recording, or its format line is damaged.")
+        if isinstance(content.get("version"), int) and content["version"] > VERSION:
             raise RecordingError(
-                f"{path} has format version {content.get('version')}, and this pyrtree reads "
+                f"{path} has format version {content['version']}, and this pyrtree reads "
                 f"version {VERSION}. Upgrade pyrtree."
             )
-        if content.pop("checksum", None) != digest(content):
+        if content.pop("checksum", None) != _checksum(content):
             raise RecordingError(f"{path} has changed since it was recorded. {_AGAIN}")
         stored = content["fingerprint"]
         names = sorted((fingerprint.keys() | stored.keys()) - ignoring)
@@ -66,6 +66,11 @@ class Recording:
                 f"{_AGAIN}"
             )
         return cls(stored, {role: _from_json(each) for role, each in content["answers"].items()})
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    """JSON tools may write 1.0 as 1, which is no damage."""
+    return digest(json.loads(json.dumps(content), parse_int=float))
 
 
 def json_number(value: float) -> float | str | None:
@@ -85,7 +90,7 @@ def _to_json(answer: Answer) -> dict[str, Any]:
 
 def _from_json(stored: dict[str, Any]) -> Answer:
     values = {
-        name: np.array(value["numbers"], dtype=float).reshape(value["shape"])
+        name: np.array(value["numbers"], dtype=float).reshape([*map(int, value["shape"])])
         if "numbers" in value
         else value["text"]
         for name, value in stored["values"].items()

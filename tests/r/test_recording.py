@@ -83,6 +83,7 @@ def test_damage_is_an_error_and_the_file_is_kept(stored, damage, message):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_an_editor_may_save_it_its_own_way(stored, encoding):
     text = json.dumps(json.loads(stored.read_text()), indent=4, sort_keys=True)
+    text = text.replace(".0,", ",")
     stored.write_text(text, encoding, newline="\r\n")
     assert compare_with_r(LDA(method="mle"), X, y, NEW, recording=stored)
 
