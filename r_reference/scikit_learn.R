@@ -3,6 +3,7 @@
 function(x, y, x_new, method, prior = NULL, ...) {
   if (method == "rpart") {
     settings <- list(...)
+    colnames(x) <- colnames(x_new) <- paste0("x", seq_len(ncol(x)))
     # A negative cp keeps the splits that change no label, as scikit-learn does.
     control <- rpart::rpart.control(
       minsplit = settings$minsplit, minbucket = settings$minbucket, maxdepth = settings$maxdepth,

@@ -7,9 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import TargetEncoder
 from sklearn.utils.validation import check_is_fitted
 
 from pyrtree.r import fingerprint
@@ -74,7 +76,7 @@ def compare_with_r(
     if not was_fitted:
         estimator = clone(estimator).fit(X, y)
     X_test = X if X_test is None else X_test
-    model, rows, test_rows = _last_step(estimator, X, X_test)
+    model, rows, test_rows = _last_step(estimator, X, y, X_test)
     name = type(model).__name__
     if getattr(model, "n_samples_fit_", len(rows)) != len(rows):
         return Report(
@@ -123,11 +125,17 @@ def _is_fitted(estimator: Any) -> bool:
     return True
 
 
-def _last_step(model: Any, X: Any, X_test: Any) -> tuple[Any, Any, Any]:
+def _last_step(model: Any, X: Any, y: Any, X_test: Any) -> tuple[Any, Any, Any]:
+    """With the rows that it was fitted on, and those that it predicts."""
     while isinstance(model, Pipeline):
         if len(model) > 1:
-            X, X_test = model[:-1].transform(X), model[:-1].transform(X_test)
+            before = model[:-1]
+            # A target encoder gives its training rows other values than it gives them later.
+            is_refitted = any(isinstance(v, TargetEncoder) for v in before.get_params().values())
+            X = clone(before).fit_transform(X, y) if is_refitted else before.transform(X)
+            X_test = before.transform(X_test)
         model = model[-1]
+    X, X_test = (rows.toarray() if sparse.issparse(rows) else rows for rows in (X, X_test))
     return model, X, X_test
 
 

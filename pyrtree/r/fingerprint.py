@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from pyrtree.inputs.r_random import RRandom
 
@@ -38,9 +39,17 @@ def of_comparison(
 
 
 def _of_data(data: Any) -> str:
-    """By the values in each column, whatever holds them."""
+    """By the values in each column, whatever holds them; and by any names and declared levels."""
+    if sparse.issparse(data):
+        data = data.toarray()
+    if isinstance(data, pd.Series | pd.Categorical):
+        data = pd.DataFrame({0: data})
     frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(_as_array(data))
-    return digest([_of_column(column) for _, column in frame.infer_objects().items()])
+    names = (
+        data.column_names if hasattr(type(data), "column_names") else getattr(data, "columns", [])
+    )
+    names = [] if list(names) == list(range(len(names))) else [*map(str, names)]
+    return digest([*names, *(_of_column(column) for _, column in frame.infer_objects().items())])
 
 
 def _as_array(data: Any) -> Any:
@@ -48,6 +57,9 @@ def _as_array(data: Any) -> Any:
 
 
 def _of_column(column: pd.Series) -> str:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        levels = [*map(str, column.cat.categories)]
+        return digest([levels, bool(column.cat.ordered), column.cat.codes.tolist()])
     if not pd.api.types.is_numeric_dtype(column):
         return digest(
             [None if gap else str(cell) for cell, gap in zip(column, column.isna(), strict=True)]

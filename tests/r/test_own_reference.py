@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 from pyrtree import LDA, QDA, Reference, RUnavailableError, compare_with_r
@@ -120,3 +122,21 @@ def test_scikit_learns_tree_agrees_until_it_is_pruned():
     report = compare_with_r(DecisionTreeClassifier(ccp_alpha=0.02, random_state=0), X, y)
     assert report.status == "failed"
     assert "rpart has nothing like ccp_alpha" in report.reason
+
+
+def test_scikit_learns_tree_on_one_column_or_on_sparse_ones():
+    stump = DecisionTreeClassifier(max_depth=1, random_state=0)
+    assert compare_with_r(stump, X[:, :1], y)
+    assert compare_with_r(make_pipeline(OneHotEncoder(), stump), X[:, :1] > 0, y)
+
+
+def test_r_gets_the_rows_that_a_target_encoder_gave_in_training():
+    encoded = make_pipeline(TargetEncoder(cv=KFold(3)), LDA())
+    assert compare_with_r(encoded, X.round(), y == 1)
+
+
+@pytest.mark.parametrize("response", [X[:, 1], (10 * X[:, 1]).astype(int)])
+def test_a_regressions_response_stays_numbers(response):
+    code = "function(x, y, x_new) list(slope = coef(lm(y ~ x))[2])"
+    reference = Reference(code, lambda model, *_: {"slope": model.coef_})
+    assert compare_with_r(LinearRegression(), X[:, :1], response, reference=reference)

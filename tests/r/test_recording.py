@@ -153,3 +153,20 @@ def test_the_users_r_code_and_arguments_are_in_the_fingerprint(tmp_path):
         compare(sign="-")
     with pytest.raises(RecordingError, match="R arguments"):
         compare(k=2)
+
+
+@pytest.mark.live_r("rpart")
+def test_column_names_and_the_order_of_levels_are_in_the_fingerprint(tmp_path):
+    frame, labels = mixed_frame()
+    model, path = pyrtree.CARTClassifier(random_state=0), tmp_path / "r.json"
+    assert compare_with_r(model, frame, labels, recording=path)
+    dose = frame["dose"].cat
+    for other in (
+        frame.rename(columns={"age": "größe", "größe": "age"}),
+        frame.assign(dose=dose.reorder_categories(["hi", "mid", "low"])),
+        frame.assign(dose=dose.as_ordered()),
+    ):
+        with pytest.raises(RecordingError, match="These differ: X, X_test"):
+            compare_with_r(model, other, labels, recording=path)
+    with pytest.raises(RecordingError, match="These differ: y"):
+        compare_with_r(model, frame, pd.Categorical(labels, ["well", "ill"]), recording=path)

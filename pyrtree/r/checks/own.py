@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
 
 from pyrtree.r.checks.check import TOLERANCE, Check
 from pyrtree.r.quantities import Quantity
@@ -23,7 +24,8 @@ class Reference:
     r : str or Path
         R code, or a `pathlib.Path` to it, that ends with a function of ``(x, y, x_new)``. That
         returns a named list of numbers, vectors or matrices. x and x_new are matrices for arrays
-        and data frames for data frames. y is a factor, with sorted levels.
+        and data frames for data frames. y is a factor with sorted levels, or numbers if it has
+        fractions or the model is a regressor.
     python : callable
         Takes ``(model, X, y, X_test)``, with the model fitted, and returns a dict with those names.
     packages : list of str, optional
@@ -54,10 +56,9 @@ class Reference:
             for name, value in ours.items()
         ]
         code = self.r if isinstance(self.r, str) else Path(self.r).read_text(encoding="utf-8-sig")
-        labels = pd.Categorical(np.asarray(y, dtype=object).ravel())
         arguments = {
             "x": _table(X, X),
-            "y": _factor(labels),
+            "y": _response(y, model),
             "x_new": _table(X_test, X),
             "arguments": {name: _argument(value) for name, value in self.arguments.items()},
         }
@@ -75,6 +76,14 @@ def _names(names: Collection[str]) -> list[str]:
 def _argument(value: Any) -> Any:
     """A list of numbers is a vector, as R users expect."""
     return value if value is None or isinstance(value, str) else np.asarray(value, dtype=float)
+
+
+def _response(y: Any, model: Any) -> Any:
+    values = np.asarray(y)
+    has_fractions = values.dtype.kind == "f" and (values % 1 > 0).any()
+    if has_fractions or isinstance(model, RegressorMixin):
+        return values.astype(float)
+    return _factor(pd.Categorical(np.asarray(y, dtype=object).ravel()))
 
 
 def _table(data: Any, training: Any) -> Any:
