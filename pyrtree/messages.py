@@ -22,10 +22,3 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     while frame and frame.f_globals.get("__name__", "").startswith(("pyrtree.", "functools")):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
-
-
-def wrong_model(function: str, wanted: str, model: Any) -> TypeError:
-    return TypeError(
-        f"{function} takes one of pyrtree's {wanted}, and {type(model).__name__} is none. "
-        "From a pipeline pass pipeline[-1], and from a search its best_estimator_."
-    )

@@ -39,8 +39,7 @@ reference_grpreg <- function(x, y, x_new, group, lambda, chosen, multiplier = NU
     group_weights = fit$group.multiplier,
     coefficients = summed,
     mean_log_odds = c(c(1, colMeans(x)) %*% beta),
-    probabilities = c(stats::plogis(cbind(1, x_new) %*% beta[, chosen])),
-    degrees_of_freedom = reached(fit$df)
+    probabilities = c(stats::plogis(cbind(1, x_new) %*% beta[, chosen]))
   )
   if (!is.null(nlambda)) {
     # A grid is fixed by its first two values, so a rough fit that gets that far will do.

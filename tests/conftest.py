@@ -13,7 +13,7 @@ MAY_BE_ABSENT = {"penalizedLDA", "gRapHD"}  # they are not on conda-forge
 @cache
 def obstacle(packages):
     try:
-        R.call("ready <- function() list(ready = 1)", "ready", {}, packages)
+        R.versions(*packages)
     except RUnavailableError as error:
         return str(error)
     return None

@@ -16,18 +16,14 @@ PACKAGES = {
 def run_doctor() -> int:
     """Exit status: 1 if R does not start; else 0."""
     try:
-        for name, version in _versions().items():
+        for name, version in R.versions().items():
             print(f"{name:<13} {version}")
     except RUnavailableError as error:
         print(f"{error}\n\nOnce R starts, this checks its packages: {', '.join(PACKAGES)}.")
         return 1
     for package, use in PACKAGES.items():
         try:
-            print(f"{package:<13} {_versions(package)[package]:<11} for {use}")
+            print(f"{package:<13} {R.versions(package)[package]:<11} for {use}")
         except RUnavailableError as error:
             print(f"{package:<13} {'missing':<11} for {use}\n  {error}")
     return 0
-
-
-def _versions(*packages: str) -> dict[str, str]:
-    return R.call("ready <- function() list(ready = 1)", "ready", {}, packages).versions

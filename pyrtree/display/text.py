@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pyrtree.messages import wrong_model
 from pyrtree.trees.base import TreeClassifier
 from pyrtree.trees.cart.classifier import CARTClassifier
 from pyrtree.trees.cart.frames import condition
@@ -32,7 +31,10 @@ def export_text(
         Significant digits. Default: 3 for coefficients, and 7 for CART's numbers, as in R.
     """
     if not isinstance(model, BaseGroupTree | CARTClassifier):
-        raise wrong_model("export_text", "trees", model)
+        raise TypeError(
+            f"export_text takes one of pyrtree's trees, and {type(model).__name__} is none. "
+            "From a pipeline pass pipeline[-1], and from a search its best_estimator_."
+        )
     model._check_fitted()
     if isinstance(model, CARTClassifier):
         return "\n".join(_cart_lines(model, max_depth, digits or 7))

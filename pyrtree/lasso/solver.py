@@ -29,7 +29,6 @@ class Point:
     gradient: Floats  # of the loss and the ridge penalty
     is_active: Bools  # the groups that a gradient step would leave non-zero
     direction: Floats  # in which it would leave them
-    lengths: Floats  # of that step, before it is shrunk
     residual: Floats  # of the optimality conditions
     size: float  # the largest group norm of that
     bending: Floats  # the penalty's curvature across each active group's direction
@@ -128,7 +127,6 @@ class WorkingSet:
             gradient,
             is_active,
             direction,
-            lengths,
             residual,
             size,
             bending,

@@ -148,6 +148,10 @@ class RProcess:
         versions["rpy2"] = installation.rpy2_version()
         return Answer(reply["value"], versions, reply["warnings"])
 
+    def versions(self, *packages: str) -> dict[str, str]:
+        """Of R, these packages and rpy2. Raises if one is missing."""
+        return self.call("ready <- function() list(ready = 1)", "ready", {}, packages).versions
+
     def _ready(self) -> _Worker:
         if self._worker is None or not self._worker.is_usable():
             self.stop()
