@@ -1,0 +1,1 @@
+"""Judging any classifier: repeated splits, and grouped permutation importance."""
