@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pyrtree.discriminant.penalized_lda import PenalizedLDA
     from pyrtree.discriminant.qda import QDA
     from pyrtree.display.text import export_text
+    from pyrtree.evaluation.importance import group_permutation_importance
     from pyrtree.inputs.r_random import RRandom
     from pyrtree.lasso.estimator import GroupLassoClassifier
     from pyrtree.lasso.tuned import GroupLassoClassifierCV
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from pyrtree.r.report import Report
     from pyrtree.trees.cart.classifier import CARTClassifier
     from pyrtree.trees.classifiers import GroupTreeClassifier, TLDAClassifier, TPLDAClassifier
+    from pyrtree.trees.forest.classifier import GroupForestClassifier
     from pyrtree.trees.rules import Splitter
 
     __version__: str
@@ -29,6 +31,7 @@ __all__ = [
     "QDA",
     "CARTClassifier",
     "CGTreeClassifier",
+    "GroupForestClassifier",
     "GroupLassoClassifier",
     "GroupLassoClassifierCV",
     "GroupTreeClassifier",
@@ -45,6 +48,7 @@ __all__ = [
     "compare_with_r",
     "datasets",
     "export_text",
+    "group_permutation_importance",
     "testing",
 ]
 
@@ -57,6 +61,8 @@ _HOMES = {
     "GroupTreeClassifier": "trees.classifiers",
     "TLDAClassifier": "trees.classifiers",
     "TPLDAClassifier": "trees.classifiers",
+    "GroupForestClassifier": "trees.forest.classifier",
+    "group_permutation_importance": "evaluation.importance",
     "CGTreeClassifier": "cg.classifier",
     "Splitter": "trees.rules",
     "CARTClassifier": "trees.cart.classifier",

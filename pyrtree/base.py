@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from pyrtree.arrays import Floats, Ints
@@ -26,8 +27,18 @@ from pyrtree.messages import listed
 class Classifier(ClassifierMixin, BaseEstimator):
     """A scikit-learn classifier whose labels follow from its probabilities."""
 
+    takes_missing_values = False
     classes_: NDArray[Any]
     design_: Design
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """scikit-learn reads the parameters off each signature; this saves repeating the list."""
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.takes_missing_values
+        return tags
 
     def predict_proba(self, X: Any) -> Floats:
         raise NotImplementedError
@@ -92,8 +103,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             used, listed = np.arange(table.header.n_columns), None
         else:
             used, listed = np.unique(members, return_inverse=True)
-        allow_missing = self.__sklearn_tags__().input_tags.allow_nan
-        columns = Columns.learn(table, used, type(self).__name__, allow_missing)
+        columns = Columns.learn(table, used, type(self).__name__, self.takes_missing_values)
         self.design_ = Design.of(columns, listed, baseline=baseline)
         return self.design_.matrix(table)
 

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import log_softmax
-from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from pyrtree.arrays import Bools, Floats, Ints, softmax
@@ -81,6 +80,7 @@ class CGTreeClassifier(Classifier):
         Each column that was dropped, and the loss after that.
     """
 
+    takes_missing_values = True
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "structure": [StrOptions({"forest", "tree", "empty"})],
         "criterion": [StrOptions({"bic", "aic"})],
@@ -115,11 +115,6 @@ class CGTreeClassifier(Classifier):
         self.forbidden_edges = forbidden_edges
         self.categorical_features = categorical_features
         self.priors = priors
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn each class's forest and factors. A weight of 3 counts as three rows."""

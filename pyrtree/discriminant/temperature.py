@@ -10,16 +10,29 @@ _GRID_SIZE, _N_GRIDS = 17, 3
 _CAUTION = 0.25  # the log likelihood that it must gain to divide the temperature by e
 
 
-def fit_temperature(scores: Floats, codes: Ints, hottest: float) -> float:
-    """The T for which softmax(scores / T) best predicts these held-out rows' classes.
+def held_out_sample(codes: Ints) -> Ints:
+    """As many of the rows as are worth scoring, with the classes in proportion."""
+    if len(codes) <= _ENOUGH_ROWS:
+        return np.arange(len(codes))
+    return codes.argsort(kind="stable")[:: len(codes) // _ENOUGH_ROWS]
+
+
+def fit_temperature(
+    scores: Floats,
+    codes: Ints,
+    hottest: float,
+    log_priors: Floats | None = None,
+    weights: Floats | None = None,
+) -> float:
+    """The T for which softmax(scores / T + log_priors) best predicts these held-out rows' classes.
 
     One row in n + 1 is taken to have its class by chance, so no outlier, however extreme its
     score, can flatten the probabilities of the others. A slight preference for a higher T keeps
     it from 0 when all the rows happen to be classified correctly.
     """
-    if len(codes) > _ENOUGH_ROWS:
-        rows = codes.argsort(kind="stable")[:: len(codes) // _ENOUGH_ROWS]
-        scores, codes = scores[rows], codes[rows]
+    rows = held_out_sample(codes)
+    scores, codes = scores[rows], codes[rows]
+    weights = np.ones(len(rows)) if weights is None else weights[rows]
     n_rows, n_classes = scores.shape
     behind = np.ascontiguousarray(scores.T) - scores.max(axis=1)
 
@@ -27,7 +40,9 @@ def fit_temperature(scores: Floats, codes: Ints, hottest: float) -> float:
     for _ in range(_N_GRIDS):  # the loss can have several minima, so search it, ever more finely
         grid = low + (high - low) * np.arange(_GRID_SIZE) / (_GRID_SIZE - 1)
         odds = np.exp(behind * np.exp(-grid)[:, None, None])
+        if log_priors is not None:
+            odds *= np.exp(log_priors)[:, None]
         right = odds[:, codes, np.arange(n_rows)] / odds.sum(axis=1)
-        best = np.argmax(np.log(n_rows * right + 1 / n_classes).sum(axis=1) + _CAUTION * grid)
+        best = np.argmax(np.log(n_rows * right + 1 / n_classes) @ weights + _CAUTION * grid)
         low, high = grid[max(best - 1, 0)], grid[min(best + 1, _GRID_SIZE - 1)]
     return float(np.exp(grid[best]))

@@ -2,19 +2,13 @@
 
 from typing import Any
 
-from sklearn.utils import Tags
-
 from pyrtree.arrays import Floats, Ints
 from pyrtree.base import Classifier
 
 
 class TreeClassifier(Classifier):
+    takes_missing_values = True
     tree_: Any  # its `shape` is a `Tree`
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
     def _end_nodes(self, X: Any) -> Ints:
         raise NotImplementedError

@@ -1,14 +1,10 @@
 """The grouped-tree classifiers, which differ in their split rule and their defaults."""
 
-from numbers import Real
 from typing import Any, ClassVar
 
-from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
-
 from pyrtree.trees.estimator import BaseGroupTree
+from pyrtree.trees.on_groups import ALPHA, SPLITTER
 from pyrtree.trees.rules import Splitter
-
-_ALPHA = [Interval(Real, 0, None, closed="left"), None]
 
 
 class GroupTreeClassifier(BaseGroupTree):
@@ -63,8 +59,8 @@ class GroupTreeClassifier(BaseGroupTree):
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **BaseGroupTree._parameter_constraints,
-        "splitter": [StrOptions({"diagonal", "lda", "penalized"}), HasMethods("fit")],
-        "alpha": _ALPHA,
+        "splitter": SPLITTER,
+        "alpha": ALPHA,
     }
 
     def __init__(
@@ -117,7 +113,7 @@ class TPLDAClassifier(BaseGroupTree):
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **BaseGroupTree._parameter_constraints,
-        "alpha": _ALPHA,
+        "alpha": ALPHA,
     }
     splitter = "penalized"
 

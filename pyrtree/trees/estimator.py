@@ -9,17 +9,14 @@ import pandas as pd
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from pyrtree.arrays import Floats, Ints, Segments
+from pyrtree.arrays import Floats, Ints
 from pyrtree.inputs.folds import read_splits
-from pyrtree.inputs.groups import read_groups
-from pyrtree.inputs.labels import read_class_weights
-from pyrtree.inputs.table import Table
-from pyrtree.trees import rules
 from pyrtree.trees.base import TreeClassifier
 from pyrtree.trees.grouped import GroupTree
-from pyrtree.trees.growth import Grower
+from pyrtree.trees.growth import Grower, Stopping
 from pyrtree.trees.impurity import Impurity
 from pyrtree.trees.nodes import GroupedData
+from pyrtree.trees.on_groups import GroupedClassifier
 from pyrtree.trees.pruning import Trial, choose_subtree
 
 _SIZE_PENALTIES: dict[str | None, Callable[[Floats], Floats]] = {
@@ -30,7 +27,7 @@ _SIZE_PENALTIES: dict[str | None, Callable[[Floats], Floats]] = {
 }
 
 
-class BaseGroupTree(TreeClassifier):
+class BaseGroupTree(GroupedClassifier, TreeClassifier):
     """A tree on groups of columns. A subclass names the split rule and sets the defaults."""
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -46,9 +43,6 @@ class BaseGroupTree(TreeClassifier):
         "random_state": ["random_state"],
     }
     tree_: GroupTree
-    groups: Any
-    splitter: str | rules.Splitter
-    alpha: float | None
     criterion: str
     size_penalty: str | None
     min_class_count: int
@@ -56,7 +50,6 @@ class BaseGroupTree(TreeClassifier):
     max_depth: int | None
     pruning: str | None
     cv: Any
-    class_weight: dict[Any, float] | str | None
     random_state: Any
 
     def __init__(
@@ -74,10 +67,6 @@ class BaseGroupTree(TreeClassifier):
         random_state: Any = None,
     ) -> None:
         self._store(locals())
-
-    def _store(self, arguments: dict[str, Any]) -> None:
-        """scikit-learn reads the parameters off each signature; this saves repeating the list."""
-        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
         """Grow the maximal tree; prune it on the validation set, or else by cross-validation."""
@@ -99,40 +88,12 @@ class BaseGroupTree(TreeClassifier):
             self.tree_ = tree
         return self
 
-    def _grouped_data(self, table: Table, codes: Ints) -> GroupedData:
-        groups = read_groups(self.groups, table.header)
-        values = self._learn_design(table, groups.members, baseline=False)
-        members, widths = Segments(groups.sizes), self.design_.widths
-        self.group_names_ = groups.names
-        # A factor's dummies sum to 1, so one of them is no extra freedom.
-        self.group_sizes_ = members.sum(np.maximum(widths - 1, 1))
-        self.class_weights_ = read_class_weights(self.class_weight, self.classes_, codes)
-        incomplete = np.flatnonzero(np.isnan(np.ones(len(values)) @ values))
-        columns, variables = Segments(members.sum(widths)), Segments(widths)
-        return GroupedData(values, codes, self.class_weights_, columns, variables, incomplete)
-
     def _grower(self, data: GroupedData, random: np.random.RandomState) -> Grower:
         impurity = Impurity(self.criterion, data.class_weights)
-        if self.alpha is not None and self.splitter != "penalized":
-            raise ValueError('alpha is the penalty of splitter="penalized", and of no other.')
-        rule: rules.Rule
-        if self.splitter == "penalized":
-            self._fold_seed = int(random.randint(2**31 - 1))
-            rule = rules.PenalizedLDARule(self.alpha, impurity, self._dealing_rank())
-        elif isinstance(self.splitter, str):
-            rule = rules.lda if self.splitter == "lda" else rules.diagonal_lda
-        elif isinstance(self.splitter, type):
-            raise TypeError(f"splitter must be an object, such as {self.splitter.__name__}().")
-        else:
-            rule = rules.UserRule(self.splitter)
+        rule = self._rule(impurity, random)
         penalties = _SIZE_PENALTIES[self.size_penalty](self.group_sizes_.astype(np.float64))
-        return Grower(
-            data, rule, impurity, penalties, self.min_class_count, self.purity, self.max_depth
-        )
-
-    def _dealing_rank(self) -> Ints:
-        """The order in which the nodes deal their rows into folds, to tune the penalty."""
-        return np.random.default_rng(self._fold_seed).permutation(self.n_samples_fit_)
+        stopping = Stopping(self.max_depth, self.min_class_count, self.purity)
+        return Grower(data, rule, impurity, penalties, stopping)
 
     def _end_nodes(self, X: Any) -> Ints:
         matrix = self._matrix(X)
@@ -156,12 +117,6 @@ class BaseGroupTree(TreeClassifier):
     def corrected_group_importances_(self) -> pd.Series:
         """The same, with each gain times the group's agreement with the chosen split."""
         return self._by_group(self._fitted_tree.importances(corrected=True))
-
-    def _by_group(self, values: Floats) -> pd.Series:
-        return pd.Series(values, index=self._group_index(), name="importance")
-
-    def _group_index(self) -> pd.Index:
-        return pd.Index(self.group_names_, name="group", tupleize_cols=False)
 
     def nodes(self) -> pd.DataFrame:
         """One row for each node: its place, its split, its label and its rows by class."""

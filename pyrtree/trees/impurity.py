@@ -17,12 +17,12 @@ class Impurity:
 
     def gain(self, counts: Floats, yes_counts: Floats) -> Floats:
         """n·Q(node) − n_yes·Q(yes) − n_no·Q(no), from row counts with the classes first."""
-        gain = self._total(counts) - (self._total(yes_counts) + self._total(counts - yes_counts))
+        gain = self.total(counts) - (self.total(yes_counts) + self.total(counts - yes_counts))
         # Whole numbers show exactly when the children just repeat the node's class shares.
         changes_shares = yes_counts * counts.sum(axis=0) != counts * yes_counts.sum(axis=0)
         return np.where(changes_shares.any(axis=0), np.maximum(gain, 0), 0)
 
-    def _total(self, counts: Floats) -> Floats:
+    def total(self, counts: Floats) -> Floats:
         """n·Q, where Q is the Gini index 1 − Σq², or the entropy in bits."""
         weighted = (counts.T * self.class_weights).T
         total = weighted.sum(axis=0)

@@ -29,6 +29,25 @@ class GroupedData:
 
 
 @dataclass(frozen=True)
+class Draw:
+    """Each node's own groups, side by side in slots. A slot is as wide as its widest group."""
+
+    columns: Ints  # nodes × the slots' columns; a constant column pads them
+    slots: Segments
+    is_folded: bool = False  # absolute values: a difference in spread becomes one in means
+
+    def values(self, data: GroupedData, rows: Ints, sizes: Ints) -> tuple[Floats, Ints]:
+        """These rows in their nodes' columns, and which of the columns may have missing values."""
+        places = self.columns.repeat(sizes, axis=0)
+        places += rows[:, None] * data.values.shape[1]
+        values = data.values.take(places, mode="clip")  # "raise" is slower
+        incomplete = data.incomplete
+        if incomplete.size:
+            incomplete = np.flatnonzero(np.isin(self.columns, incomplete).any(axis=0))
+        return np.abs(values, out=values) if self.is_folded else values, incomplete
+
+
+@dataclass(frozen=True)
 class Contrast:
     """How the "yes" classes differ from the "no" classes. The last axis runs over the columns."""
 
@@ -40,18 +59,26 @@ class Contrast:
 
 
 class Nodes:
-    """The rows of several nodes, centred within each node, and their class moments."""
+    """The rows of several nodes, centred within each node, and their class moments.
 
-    def __init__(self, data: GroupedData, rows: Ints, sizes: Ints) -> None:
-        self.data, self.groups, self.rows = data, data.groups, rows
+    With a `draw`, its slots stand for the groups, and they all divide the classes alike.
+    """
+
+    def __init__(
+        self, data: GroupedData, rows: Ints, sizes: Ints, draw: Draw | None = None
+    ) -> None:
+        self.data, self.groups, self.rows = data, draw.slots if draw else data.groups, rows
         self.spans = Segments(sizes)
         self.node = self.spans.spread(np.arange(len(sizes)))
         self.codes = data.codes[rows]
         self.shape = (len(data.class_weights), len(sizes))
         self.cell = self.codes * len(sizes) + self.node
 
-        self.values = data.values.take(rows, axis=0)
-        gaps = list(self._fill_missing())
+        if draw:
+            self.values, incomplete = draw.values(data, rows, sizes)
+        else:
+            self.values, incomplete = data.values.take(rows, axis=0), data.incomplete
+        gaps = list(self._fill_missing(incomplete))
         self.by_class = Moments.of(self.values, self.cell, self.shape)
         self.counts = self.by_class.count  # classes × nodes × 1
         self.has_two_classes = (self.counts > 0).sum(axis=0) == 2  # nodes × 1
@@ -61,16 +88,16 @@ class Nodes:
             self.values[block] -= self.centres.take(self.node[block], axis=0)
         for columns, is_missing in gaps:  # exactly, as when predicting
             self.values[:, columns] *= ~is_missing
-        self.is_yes_class = self._divide_classes()
+        self.is_yes_class = self._divide_classes(jointly=draw is not None)
         self.contrast = self.contrast_of(self.by_class, self.centres)
 
     def __len__(self) -> int:
         return len(self.spans)
 
-    def _fill_missing(self) -> Iterator[tuple[Ints, Bools]]:
+    def _fill_missing(self, incomplete: Ints) -> Iterator[tuple[Ints, Bools]]:
         """A missing value takes the node's mean, or 0 if it has none. Yields where they were."""
-        for block in row_blocks((len(self.data.incomplete), len(self.rows)), at_least=8):
-            columns = self.data.incomplete[block]
+        for block in row_blocks((len(incomplete), len(self.rows)), at_least=8):
+            columns = incomplete[block]
             values = self.values.take(columns, axis=1)
             is_missing, members = np.isnan(values), membership(self.node, len(self))
             # Measured from one of its own values, a constant column stays exactly constant.
@@ -80,7 +107,7 @@ class Nodes:
             self.values[:, columns] = np.where(is_missing, means[self.node], values)
             yield columns, is_missing
 
-    def _divide_classes(self) -> Bools:
+    def _divide_classes(self, jointly: bool) -> Bools:
         """Classes × nodes × groups: the set of classes that each group's split calls "yes".
 
         Each group cuts its standardised class means at their centre, across the direction of the
@@ -89,18 +116,20 @@ class Nodes:
         is_present = self.counts > 0
         first_class = is_present.argmax(axis=0)[None]
         is_later = is_present & (np.arange(self.shape[0])[:, None, None] != first_class)
+        shape = *self.shape, len(self.groups)
         if self.has_two_classes.all():
-            return np.broadcast_to(is_later, (*self.shape, len(self.groups)))
+            return np.broadcast_to(is_later, shape)
+        groups = Segments(self.groups.stops[-1:]) if jointly else self.groups
         weights = self.counts * self.data.class_weights[:, None, None]
         centre = (weights * self.by_class.mean).sum(axis=0) / weights.sum(axis=0)
         between = np.sqrt(weights) * divide(self.by_class.mean - centre, self.by_class.within_sd())
-        distance = self.groups.sum(np.square(between))
+        distance = groups.sum(np.square(between))
         farthest = (distance >= (1 - _TIE) * distance.max(axis=0)).argmax(axis=0)
-        axis = np.take_along_axis(between, self.groups.spread(farthest)[None], axis=0)
-        position = self.groups.sum(between * axis)
+        axis = np.take_along_axis(between, groups.spread(farthest)[None], axis=0)
+        position = groups.sum(between * axis)
         is_above = position > _TIE * np.abs(position).max(axis=0, initial=_TIE)
         is_apart = is_above != np.take_along_axis(is_above, first_class, axis=0)
-        return is_later & (is_apart | self.has_two_classes)
+        return np.broadcast_to(is_later & (is_apart | self.has_two_classes), shape)
 
     def contrast_of(self, by_class: Moments, centres: Floats | float) -> Contrast:
         """Compare the two sets of classes. The moments are classes × ... × nodes × columns."""
@@ -127,14 +156,19 @@ class Nodes:
 
         `coefficients` is owners × columns × rules, and `intercepts` is owners × groups × rules.
         """
-        n_owners, _, n_rules = coefficients.shape
-        says_yes = np.empty((len(self.rows), len(self.groups), n_rules), dtype=bool)
-        stacked, limits = coefficients.reshape(-1, n_rules), CUT - intercepts
-        for block in row_blocks(self.values.shape):
-            spread_out = self._by_group(self.values[block], owner[block], n_owners)
-            scores = (spread_out @ stacked).reshape(says_yes[block].shape)
+        says_yes = np.empty((len(self.rows), *intercepts.shape[1:]), dtype=bool)
+        limits = CUT - intercepts
+        for block, scores in self.scores(coefficients, owner):
             np.greater(scores, limits.take(owner[block], axis=0), out=says_yes[block])
         return says_yes
+
+    def scores(self, coefficients: Floats, owner: Ints) -> Iterator[tuple[slice, Floats]]:
+        """The scores behind `says_yes`, without their intercepts, some rows at a time."""
+        n_owners, _, n_rules = coefficients.shape
+        stacked = coefficients.reshape(-1, n_rules)
+        for block in row_blocks(self.values.shape):
+            spread_out = self._by_group(self.values[block], owner[block], n_owners)
+            yield block, (spread_out @ stacked).reshape(-1, len(self.groups), n_rules)
 
     def _by_group(self, values: Floats, owner: Ints, n_owners: int) -> sparse.csr_array:
         """A line for each row and group, holding that group's values in its owner's columns.

@@ -17,7 +17,10 @@ ROUND_OFF = 1e-12  # weighted class shares that are this close are equal
 
 @dataclass(frozen=True)
 class Tree:
-    """Nodes in breadth-first order. A split's "yes" child comes just before its "no" child."""
+    """Nodes in breadth-first order. A split's "yes" child comes just before its "no" child.
+
+    A forest is one such structure that starts with several roots.
+    """
 
     is_split: Bools
     counts: NDArray[Any]  # nodes × classes: the training rows, or their weights
@@ -27,19 +30,23 @@ class Tree:
         return len(self.is_split)
 
     @cached_property
+    def n_roots(self) -> int:
+        return len(self) - 2 * int(np.count_nonzero(self.is_split))
+
+    @cached_property
     def yes_child(self) -> Ints:
         """-1 for a leaf."""
-        return np.where(self.is_split, 2 * self.is_split.cumsum() - 1, -1)
+        return np.where(self.is_split, 2 * self.is_split.cumsum() + self.n_roots - 2, -1)
 
     @cached_property
     def parent(self) -> Ints:
         """-1 for the root."""
-        return np.concatenate([[-1], np.flatnonzero(self.is_split).repeat(2)])
+        return np.concatenate([np.full(self.n_roots, -1), np.flatnonzero(self.is_split).repeat(2)])
 
     @cached_property
     def levels(self) -> Segments:
         """The nodes of each depth."""
-        sizes, start = [1], 0
+        sizes, start = [self.n_roots], 0
         while n_splits := np.count_nonzero(self.is_split[start : start + sizes[-1]]):
             start += sizes[-1]
             sizes.append(2 * int(n_splits))
@@ -80,17 +87,21 @@ class Tree:
         """The node in which each row ends. `answer(rows, nodes)` asks each row's current split."""
         ends = np.zeros(n_rows, dtype=np.intp)
         for block in row_blocks((n_rows * self.is_split[0], 4)):
-            rows, nodes = np.arange(block.start, block.stop), ends[block].copy()
-            while rows.size:
-                answers = answer(rows, nodes)
-                children = self.yes_child.take(nodes) + (answers == NO)
-                goes_on = self.is_split.take(children)
-                if (stays := answers == STAY).any():
-                    children[stays], goes_on[stays] = nodes[stays], False
-                ends[rows] = nodes = children
-                if not goes_on.all():
-                    rows, nodes = rows.compress(goes_on), nodes.compress(goes_on)
+            self.move_down(ends, np.arange(block.start, block.stop), answer)
         return ends
+
+    def move_down(self, places: Ints, rows: Ints, answer: Callable[[Ints, Ints], Answers]) -> None:
+        """Move these entries of `places`, which are splits, to the nodes in which they end."""
+        nodes = places[rows]
+        while rows.size:
+            answers = answer(rows, nodes)
+            children = self.yes_child.take(nodes) + (answers == NO)
+            goes_on = self.is_split.take(children)
+            if (stays := answers == STAY).any():
+                children[stays], goes_on[stays] = nodes[stays], False
+            places[rows] = nodes = children
+            if not goes_on.all():
+                rows, nodes = rows.compress(goes_on), nodes.compress(goes_on)
 
     def tally(self, ends: Ints, codes: Ints, weights: NDArray[Any] | None = None) -> NDArray[Any]:
         """Nodes × classes: how many of the rows that end in these nodes pass each node."""
@@ -112,10 +123,11 @@ class Tree:
     def decrease(self, per_node: Floats) -> Floats:
         """By how much each split lowers a quantity, from the node to its two children."""
         decrease = np.zeros(len(self))
-        decrease[self.is_split] = per_node[self.is_split] - (per_node[1::2] + per_node[2::2])
+        children = per_node[self.n_roots :]
+        decrease[self.is_split] = per_node[self.is_split] - (children[::2] + children[1::2])
         return decrease
 
     def subtree(self, keeps_split: Bools) -> tuple[Self, Ints]:
         """The tree of these splits, which include their ancestors; and its nodes' old numbers."""
-        kept = np.flatnonzero(np.concatenate([[True], keeps_split[self.parent[1:]]]))
+        kept = np.flatnonzero((self.parent < 0) | keeps_split[self.parent])
         return replace(self, is_split=keeps_split[kept], counts=self.counts[kept]), kept
