@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pyrtree import datasets, testing
     from pyrtree.cg.classifier import CGTreeClassifier
+    from pyrtree.cg.tuned import CGTreeClassifierCV
     from pyrtree.discriminant.lda import LDA
     from pyrtree.discriminant.penalized_cv import PenalizedLDACV
     from pyrtree.discriminant.penalized_lda import PenalizedLDA
@@ -31,6 +32,7 @@ __all__ = [
     "QDA",
     "CARTClassifier",
     "CGTreeClassifier",
+    "CGTreeClassifierCV",
     "GroupForestClassifier",
     "GroupLassoClassifier",
     "GroupLassoClassifierCV",
@@ -64,6 +66,7 @@ _HOMES = {
     "GroupForestClassifier": "trees.forest.classifier",
     "group_permutation_importance": "evaluation.importance",
     "CGTreeClassifier": "cg.classifier",
+    "CGTreeClassifierCV": "cg.tuned",
     "Splitter": "trees.rules",
     "CARTClassifier": "trees.cart.classifier",
     "GroupLassoClassifier": "lasso.estimator",

@@ -114,7 +114,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _labelled(self, X: Any, y: Any, name: str = "y") -> tuple[Floats, Ints]:
         matrix = self._matrix(X)
-        return matrix, class_codes(read_labels(y, len(matrix), name), self.classes_, name)
+        return matrix, self._known_codes(y, len(matrix), name)
+
+    def _known_codes(self, y: Any, n_rows: int, name: str) -> Ints:
+        return class_codes(read_labels(y, n_rows, name), self.classes_, name)
 
     def _has_validation_set(self, X_val: Any, y_val: Any) -> bool:
         if (X_val is None) != (y_val is None):

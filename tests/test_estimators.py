@@ -20,6 +20,7 @@ from tests.helpers import assert_close, gaussian_classes, mixed_frame
 
 TUNED = [
     pyrtree.PenalizedLDACV(random_state=0),
+    pyrtree.CGTreeClassifierCV(random_state=0),
     pyrtree.TLDAClassifier(random_state=0),
     pyrtree.TPLDAClassifier(random_state=0),
     pyrtree.GroupTreeClassifier(random_state=0),
@@ -34,6 +35,7 @@ ESTIMATORS = [
     pyrtree.QDA(),
     pyrtree.PenalizedLDA(),
     pyrtree.CGTreeClassifier(),
+    pyrtree.GroupForestClassifier(n_estimators=20, random_state=0),
     *TUNED,
 ]
 

@@ -1,6 +1,6 @@
 """A fitted model's edges, factors and samples as data frames, in the user's names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -48,6 +48,14 @@ def edge_frame(model: Model, classes: NDArray[Any], all_pairs: bool) -> pd.DataF
     return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
 
 
+def probability_frame(model: Model, classes: NDArray[Any], probabilities: Floats) -> pd.DataFrame:
+    labels = node_labels(model)
+    code, one, other = np.nonzero(np.triu(probabilities))
+    ends = {"class": classes[code], "column": labels[one], "other": labels[other]}
+    frame = pd.DataFrame({**ends, "probability": probabilities[code, one, other]})
+    return frame.iloc[np.lexsort((-frame["probability"], code))].reset_index(drop=True)
+
+
 def factor_frame(model: Model, classes: NDArray[Any], densities: list[Density]) -> pd.DataFrame:
     rows = [
         (label, *row)
@@ -78,15 +86,15 @@ def _factor_rows(model: Model, density: Density) -> Iterator[tuple[Any, ...]]:
             yield *names, given, None, None, *(estimates if normals.counts[cell] else [None] * 3)
 
 
-def contribution_frame(model: Model, classes: NDArray[Any], table: Table) -> pd.DataFrame:
+def contribution_frame(
+    model: Model, classes: NDArray[Any], table: Table, blocks: Iterable[Floats]
+) -> pd.DataFrame:
+    """Each block is classes × nodes × rows."""
     nodes = model.layout.columns.argsort() + 1
-    blocks = [
-        np.concatenate([density.contributions(rows)[nodes] for density in model.densities])
-        for rows in model.blocks(table)
-    ]
+    terms = np.hstack([np.concatenate(block[:, nodes]) for block in blocks])
     names = [classes, model.columns.header.keys[model.columns.used]]
     columns = pd.MultiIndex.from_product(names, names=["class", "column"])
-    return pd.DataFrame(np.hstack(blocks).T, getattr(table.cells, "index", None), columns)
+    return pd.DataFrame(terms.T, getattr(table.cells, "index", None), columns)
 
 
 def kinds(stream: Stream) -> pd.Series:

@@ -1,6 +1,7 @@
 """One number that turns a classifier's scores into honest probabilities."""
 
 import numpy as np
+from scipy.special import log_softmax
 
 from pyrtree.arrays import Floats, Ints
 
@@ -15,6 +16,11 @@ def held_out_sample(codes: Ints) -> Ints:
     if len(codes) <= _ENOUGH_ROWS:
         return np.arange(len(codes))
     return codes.argsort(kind="stable")[:: len(codes) // _ENOUGH_ROWS]
+
+
+def log_losses(scores: Floats, codes: Ints) -> Floats:
+    """Each row's, when the probabilities are the softmax of its scores."""
+    return -np.take_along_axis(log_softmax(scores, axis=1), codes[:, None], axis=1)[:, 0]
 
 
 def fit_temperature(

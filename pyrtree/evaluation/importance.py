@@ -81,14 +81,12 @@ def group_permutation_importance(
     return importance_frame(after - before, weights, sets.sizes, index)
 
 
-def importance_frame(
-    rises: Floats, weights: Floats, sizes: Ints, index: pd.Index, inflation: float = 1.0
-) -> pd.DataFrame:
-    """From the rise in each row's loss, as groups × rows. `inflation` multiplies the variances."""
+def importance_frame(rises: Floats, weights: Floats, sizes: Ints, index: pd.Index) -> pd.DataFrame:
+    """From the rise in each row's loss, as groups × rows."""
     shares, n_rows = weights / weights.sum(), np.count_nonzero(weights)
     importance = rises @ shares
     variance = np.square(rises - importance[:, None]) @ np.square(shares)
-    se = np.sqrt(inflation * variance * n_rows / max(n_rows - 1, 1))
+    se = np.sqrt(variance * n_rows / max(n_rows - 1, 1))
     per_column = {"importance_per_column": importance / sizes, "se_per_column": se / sizes}
     return pd.DataFrame({"size": sizes, "importance": importance, "se": se, **per_column}, index)
 

@@ -36,11 +36,13 @@ class Draw:
     slots: Segments
     is_folded: bool = False  # absolute values: a difference in spread becomes one in means
 
-    def values(self, data: GroupedData, rows: Ints, sizes: Ints) -> tuple[Floats, Ints]:
+    def values(self, data: GroupedData, rows: Ints, node: Ints) -> tuple[Floats, Ints]:
         """These rows in their nodes' columns, and which of the columns may have missing values."""
-        places = self.columns.repeat(sizes, axis=0)
-        places += rows[:, None] * data.values.shape[1]
-        values = data.values.take(places, mode="clip")  # "raise" is slower
+        values = np.empty((len(rows), self.columns.shape[1]))
+        for block in row_blocks((len(rows), 4 * values.shape[1])):
+            places = self.columns.take(node[block], axis=0)
+            places += rows[block, None] * data.values.shape[1]
+            data.values.take(places, out=values[block], mode="clip")  # "raise" buffers
         incomplete = data.incomplete
         if incomplete.size:
             incomplete = np.flatnonzero(np.isin(self.columns, incomplete).any(axis=0))
@@ -75,7 +77,7 @@ class Nodes:
         self.cell = self.codes * len(sizes) + self.node
 
         if draw:
-            self.values, incomplete = draw.values(data, rows, sizes)
+            self.values, incomplete = draw.values(data, rows, self.node)
         else:
             self.values, incomplete = data.values.take(rows, axis=0), data.incomplete
         gaps = list(self._fill_missing(incomplete))

@@ -103,6 +103,13 @@ class Tree:
             if not goes_on.all():
                 rows, nodes = rows.compress(goes_on), nodes.compress(goes_on)
 
+    def accumulate(self, per_node: NDArray[Any]) -> NDArray[Any]:
+        """Add to each node's entry those of its ancestors, in place."""
+        for depth in range(1, len(self.levels)):
+            level = self.levels[depth]
+            per_node[level] += per_node.take(self.parent[level], axis=0)
+        return per_node
+
     def tally(self, ends: Ints, codes: Ints, weights: NDArray[Any] | None = None) -> NDArray[Any]:
         """Nodes × classes: how many of the rows that end in these nodes pass each node."""
         n_classes = self.counts.shape[1]

@@ -244,6 +244,8 @@ class GroupForestClassifier(GroupedClassifier):
         frame = importance_frame(
             rises[:, has_trees], weights, members.sum(axis=1), self._group_index()
         )
+        # A row trains some trees and judges the others, which doubles its sway over the mean.
+        frame[["se", "se_per_column"]] *= 2
         return frame
 
     def predict_proba(self, X: Any) -> Floats:

@@ -63,22 +63,17 @@ class Ensemble:
         """
         shape = self.shape
         n_rows = shape.counts.sum(axis=1, keepdims=True)
-        root_rows = n_rows.copy()
-        for depth in range(1, len(shape.levels)):
-            root_rows[shape.levels[depth]] = root_rows[shape.parent[shape.levels[depth]]]
+        root_rows = shape.accumulate(n_rows * (shape.parent < 0)[:, None])
         kept = (1 + np.square(shrinkage / root_rows)) / (1 + np.square(shrinkage / n_rows))
         return kept * (kept >= _NEGLIGIBLE)
 
     def probabilities(self, kept_effects: Floats) -> Floats:
         """Nodes × shrinkages × classes: the parent's, plus the kept share of the change."""
         shape, shares = self.shape, self.shape.probabilities
-        shrunk = shares[:, None].repeat(kept_effects.shape[1], axis=1)
-        for depth in range(1, len(shape.levels)):
-            level = shape.levels[depth]
-            parent = shape.parent[level]
-            change = (shares[level] - shares[parent])[:, None] * kept_effects[parent, :, None]
-            shrunk[level] = shrunk[parent] + change
-        return np.maximum(shrunk, 0)
+        changes = shares - shares.take(shape.parent, axis=0)
+        shrunk = np.einsum("ns,nc->nsc", kept_effects.take(shape.parent, axis=0), changes)
+        shrunk[: shape.n_roots] = shares[: shape.n_roots, None]
+        return np.maximum(shape.accumulate(shrunk), 0, out=shrunk)
 
     def pruned(self, keeps_split: Bools) -> tuple["Ensemble", Ints]:
         """The trees of these splits, which include their ancestors; and the nodes' old numbers."""

@@ -18,6 +18,7 @@ from pyrtree.trees.rules import Rule
 from pyrtree.trees.structure import Tree
 
 _ROWS_TO_LOOK_FURTHER = 10  # on each side; with fewer, equal means are no sign of anything
+_SHARE_TO_LOOK_FURTHER = 0.04  # of all the rows; further down it costs more than it finds
 _N_DRAWS = 4  # before a node in which no drawn column tells the classes apart becomes a leaf
 
 
@@ -107,6 +108,7 @@ class ForestGrower:
         nodes = batch.nodes(which, draw)
         by_means = discriminant(nodes, self.rule, self.combine, random)
         is_large = nodes.contrast.moments.count[..., 0].min(axis=0) >= _ROWS_TO_LOOK_FURTHER
+        is_large &= nodes.spans.sizes >= _SHARE_TO_LOOK_FURTHER * len(self.data.codes)
         is_unclear = is_large & ~by_means.is_convincing & self.beyond_means
         for is_folded in (True, False):
             if (is_left := is_unclear & ~batch.is_split[which]).any():

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.special import log_softmax
 
 from pyrtree.arrays import Bools, Floats, Ints, Segments, divide, softmax
-from pyrtree.discriminant.temperature import fit_temperature, held_out_sample
+from pyrtree.discriminant.temperature import fit_temperature, held_out_sample, log_losses
 from pyrtree.trees.forest.ensemble import Ensemble
 from pyrtree.trees.forest.growth import Stand
 from pyrtree.trees.forest.scores import Inputs, Swap
@@ -68,9 +67,8 @@ def settle(
         temperature = (
             fit_temperature(evidence, codes, _FLATTEST, log_priors, weights) if calibrate else None
         )
-        log_shares = log_softmax(evidence / (temperature or 1) + log_priors, axis=1)
         temperatures.append(temperature)
-        losses.append(-weights * log_shares[np.arange(len(codes)), codes])
+        losses.append(weights * log_losses(evidence / (temperature or 1) + log_priors, codes))
     excess = np.array(losses) - min(losses, key=np.sum)
     is_near = excess.sum(axis=1) <= excess.std(axis=1) * np.sqrt(len(codes))
     chosen = np.flatnonzero(is_near)[-1]
