@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from pyrtree.discriminant.qda import QDA
     from pyrtree.display.text import export_text
     from pyrtree.evaluation.importance import group_permutation_importance
+    from pyrtree.files.data import read_data
+    from pyrtree.files.groups import read_groups
     from pyrtree.inputs.r_random import RRandom
     from pyrtree.lasso.estimator import GroupLassoClassifier
     from pyrtree.lasso.tuned import GroupLassoClassifierCV
@@ -51,6 +53,8 @@ __all__ = [
     "datasets",
     "export_text",
     "group_permutation_importance",
+    "read_data",
+    "read_groups",
     "testing",
 ]
 
@@ -67,6 +71,8 @@ _HOMES = {
     "group_permutation_importance": "evaluation.importance",
     "CGTreeClassifier": "cg.classifier",
     "CGTreeClassifierCV": "cg.tuned",
+    "read_data": "files.data",
+    "read_groups": "files.groups",
     "Splitter": "trees.rules",
     "CARTClassifier": "trees.cart.classifier",
     "GroupLassoClassifier": "lasso.estimator",

@@ -11,6 +11,7 @@ from pyrtree.cg.forest import heaviest_forests
 from pyrtree.cg.statistics import Smoothed
 
 _EXACT_UP_TO, _EASING = 100, 40  # of ½ w; no double could hold the exponentials of large weights
+_LARGEST = 1e8
 _UNLIKELY, _TIE = 1e-4, 1e-6
 _EDGES_PER_NODE = 12  # bounds the cost of a prediction
 
@@ -25,7 +26,7 @@ def edge_probabilities(weights: Floats, n_discrete: int) -> Floats:
     its conductance times the effective resistance between its ends.
     """
     half = weights / 2
-    excess = np.maximum(half - _EXACT_UP_TO, 0)
+    excess = np.clip(half - _EXACT_UP_TO, 0, _LARGEST)
     conductances = np.exp(np.minimum(half, _EXACT_UP_TO) + _EASING * np.log1p(excess / _EASING))
     conductances[..., 0, :] = conductances[..., :, 0] = 1
     merged = conductances[..., n_discrete - 1 :, n_discrete - 1 :].copy()

@@ -7,14 +7,13 @@ NAME_groups.csv of `group,column` pairs.
 
 from functools import cache
 
-import pandas as pd
+import pyrtree
 
 NAMES = ("colon", "leukemia")
 
 
 @cache
 def read_genes(folder, name):
-    data = pd.read_csv(folder / f"{name}.csv")
+    data = pyrtree.read_data(folder / f"{name}.csv")
     X, y = data.iloc[:, 1:].clip(20, 16000), data.iloc[:, 0]  # clipped as by the authors
-    pairs = pd.read_csv(folder / f"{name}_groups.csv")
-    return X, y, pairs.groupby("group")["column"].agg(list).to_dict()
+    return X, y, pyrtree.read_groups(folder / f"{name}_groups.csv", X.columns)

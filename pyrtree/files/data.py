@@ -1,0 +1,149 @@
+"""`read_data`: a data frame from a text file or from one of R's."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pyrtree.files.cells import MISSING, TextColumn, decimal_mark
+from pyrtree.files.delimited import Lines, read_lines
+from pyrtree.messages import listed
+
+# What R, readr, pandas and Rdatasets put above the row names.
+_ROW_NAME_HEADINGS = {"", "...1", "Unnamed: 0", "rownames", "row.names"}
+
+
+def read_data(
+    path: str | os.PathLike[str],
+    *,
+    name: str | None = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    row_names: bool | None = None,
+    na: Collection[str] = (),
+    factors: Collection[str] = (),
+    skip: int = 0,
+    encoding: str = "utf-8",
+) -> pd.DataFrame:
+    """Read an ``.rds`` or ``.RData`` file, or text as R's write functions and spreadsheets save it.
+
+    R's factors keep their levels and their order. Row names become the index, never a column.
+    Where a file could be read in two ways, a ValueError names the option that settles it.
+
+    Parameters
+    ----------
+    name : str, optional
+        Which data frame, if an ``.RData`` file has several. The other options are for text.
+    sep, decimal : one character each, optional
+        Default: what the file shows.
+    row_names : bool, optional
+        Whether the first column holds them. Default: if it has no heading.
+    na : list of str
+        What marks a missing value, beside an empty cell, NA, NaN and #N/A.
+    factors : list of str
+        Columns that stay text, though they may look like numbers.
+    skip : int
+        The number of lines above the header.
+    encoding : str
+    """
+    path = Path(path)
+    if path.suffix.lower() in (".rds", ".rdata", ".rda"):
+        return _from_r(path, name)
+    if path.suffix.lower() in (".xls", ".xlsx", ".ods"):
+        raise ValueError(f"{path.name} is a workbook. Save its sheet as CSV in UTF-8.")
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"decimal must be '.' or ',', not {decimal!r}.")
+    lines = read_lines(path, sep, skip, encoding)
+    missing = {*MISSING, *([na] if isinstance(na, str) else na)}
+    columns = [TextColumn(heading, cells, missing) for heading, cells in _columns(lines, path)]
+    index = columns.pop(0) if _has_row_names(columns, row_names) else None
+    factors = {factors} if isinstance(factors, str) else set(factors)
+    _check_names([column.name for column in columns], factors, lines, path)
+
+    decimal = decimal or decimal_mark(
+        [c for c in columns if c.name not in factors], lines.separator
+    )
+    values = {column.name: column.values(decimal, column.name in factors) for column in columns}
+    frame = pd.DataFrame(values)
+    return frame if index is None else frame.set_axis(index.values(decimal, is_text=True))
+
+
+def _columns(lines: Lines, path: Path) -> list[tuple[str, tuple[str, ...]]]:
+    """Each heading with its cells, but for the empty columns that spreadsheets leave."""
+    header, *rows = lines.rows
+    if not rows:
+        raise ValueError(f"{path.name} has a header, but no rows.")
+    ((width, _),) = Counter(map(len, rows)).most_common(1)
+    is_full = sum(map(bool, map(str.strip, header))) > min(1, width - 3)
+    if not is_full or len(header) < width - 1 or len(header) == 1 < width - 1:
+        raise ValueError(
+            f"Line {lines.numbers[0]} of {path.name} does not name the {width} columns below it. "
+            "Leave out any lines above the header with the option skip."
+        )
+    if len(header) == width - 1:  # row names, unless each row just ends in a separator
+        header = ["", *header] if any(row[-1].strip() for row in rows) else [*header, ""]
+    while len(header) > width and not header[-1].strip():
+        header.pop()
+    for number, row in zip(lines.numbers[1:], rows, strict=True):
+        if len(row) != len(header):
+            raise ValueError(
+                f"Line {number} of {path.name} has {len(row)} cells, but the header has "
+                f"{len(header)}. Mend that line, or give the option sep if the separator is not "
+                f"{lines.separator!r}, or skip if there are lines above the header."
+            )
+    columns = zip(map(str.strip, header), zip(*rows, strict=True), strict=True)
+    return [(name, cells) for name, cells in columns if name or any(map(str.strip, cells))]
+
+
+def _has_row_names(columns: list[TextColumn], row_names: bool | None) -> bool:
+    first = columns[0]
+    if row_names is not None or first.name in _ROW_NAME_HEADINGS:
+        return row_names is not False
+    is_numbering = len(first.texts) == len(first.codes) > 2 and "".join(first.texts).isdecimal()
+    if first.name == "X" and is_numbering:
+        raise ValueError(
+            "The first column, 'X', may be the row names that read.csv took for a column. "
+            "Say whether it is with the option row_names."
+        )
+    return False
+
+
+def _check_names(names: list[str], factors: set[str], lines: Lines, path: Path) -> None:
+    if "" in names:
+        raise ValueError(f"A column of {path.name} has values but no heading. Name or delete it.")
+    headings = TextColumn("", names, ())
+    if headings.marks and (len(headings.texts) < len(names) or headings.example(".")):
+        raise ValueError(f"Line {lines.numbers[0]} of {path.name} holds numbers. Add a header.")
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"{path.name} has several columns named {listed(repeated)}.")
+    if unknown := factors - set(names):
+        raise ValueError(f"factors lists {listed(sorted(unknown))}, which {path.name} lacks.")
+
+
+def _from_r(path: Path, name: str | None) -> pd.DataFrame:
+    import rdata  # slow to import
+
+    content = path.read_bytes()
+    # It warns of each class that it has no type for, such as a tibble, and reads what lies beneath.
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            found: Any = rdata.conversion.convert(rdata.parser.parse_data(content))
+        except Exception as error:
+            raise ValueError(
+                f"{path.name} cannot be read ({error}). In R, save a data frame of plain columns "
+                "with saveRDS."
+            ) from error
+    objects = found if isinstance(found, dict) else {name or path.stem: found}
+    frames = {str(key): each for key, each in objects.items() if isinstance(each, pd.DataFrame)}
+    if not frames:
+        raise ValueError(f"{path.name} holds no data frame. In R, make one with data.frame().")
+    if name not in frames and (name is not None or len(frames) > 1):
+        raise ValueError(f"{path.name} holds {listed(frames)}. Choose one with the option name.")
+    frame = frames[name or next(iter(frames))].rename(columns=str)
+    for column in frame.select_dtypes("category"):
+        frame[column] = frame[column].cat.rename_categories(str)
+    return frame

@@ -1,0 +1,38 @@
+"""`read_groups`: groups from a file of two columns."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from pyrtree.files.delimited import read_lines
+from pyrtree.messages import listed
+
+
+def read_groups(
+    path: str | os.PathLike[str], columns: Collection[str], *, encoding: str = "utf-8"
+) -> dict[str, list[str]]:
+    """Read a text file in which each line has a group and one of the data's `columns`.
+
+    The two may come in either order, with or without a header and R's row names.
+    """
+    path, known = Path(path), set(map(str, columns))
+    rows = [[cell.strip() for cell in row] for row in read_lines(path, None, 0, encoding).rows]
+    pairs = [[cell for cell in row if cell] for row in rows]
+    if len(pairs[0]) == 2 and all(len(pair) == 3 for pair in pairs[1:]):
+        pairs[1:] = [pair[1:] for pair in pairs[1:]]
+    if odd := [pair for pair in pairs if len(pair) != 2]:
+        raise ValueError(f"Each line of {path.name} needs a group and a column, unlike {odd[0]}.")
+
+    side = max((1, 0), key=lambda side: len({pair[side] for pair in pairs} & known))
+    (first_group, first_column), groups = (
+        (pairs[0][1 - side], pairs[0][side]),
+        dict[str, list[str]](),
+    )
+    has_header = first_column not in known and all(first_group not in pair for pair in pairs[1:])
+    for pair in pairs[has_header:]:
+        groups.setdefault(pair[1 - side], []).append(pair[side])
+    if unknown := [name for names in groups.values() for name in names if name not in known]:
+        raise ValueError(f"{path.name} lists {listed(unknown)}, which the data does not have.")
+    if not groups:
+        raise ValueError(f"{path.name} lists none of the data's columns.")
+    return groups
