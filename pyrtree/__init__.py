@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from pyrtree.evaluation.importance import group_permutation_importance
     from pyrtree.files.data import read_data
     from pyrtree.files.groups import read_groups
+    from pyrtree.formula.classifier import FormulaClassifier, fit
     from pyrtree.inputs.r_random import RRandom
     from pyrtree.lasso.estimator import GroupLassoClassifier
     from pyrtree.lasso.tuned import GroupLassoClassifierCV
     from pyrtree.r.checks.own import Reference
     from pyrtree.r.compare import compare_with_r
     from pyrtree.r.errors import RecordingError, RUnavailableError
+    from pyrtree.r.export.source import export_r
     from pyrtree.r.report import Report
     from pyrtree.trees.cart.classifier import CARTClassifier
     from pyrtree.trees.classifiers import GroupTreeClassifier, TLDAClassifier, TPLDAClassifier
@@ -35,6 +37,7 @@ __all__ = [
     "CARTClassifier",
     "CGTreeClassifier",
     "CGTreeClassifierCV",
+    "FormulaClassifier",
     "GroupForestClassifier",
     "GroupLassoClassifier",
     "GroupLassoClassifierCV",
@@ -51,7 +54,9 @@ __all__ = [
     "TPLDAClassifier",
     "compare_with_r",
     "datasets",
+    "export_r",
     "export_text",
+    "fit",
     "group_permutation_importance",
     "read_data",
     "read_groups",
@@ -73,6 +78,9 @@ _HOMES = {
     "CGTreeClassifierCV": "cg.tuned",
     "read_data": "files.data",
     "read_groups": "files.groups",
+    "FormulaClassifier": "formula.classifier",
+    "fit": "formula.classifier",
+    "export_r": "r.export.source",
     "Splitter": "trees.rules",
     "CARTClassifier": "trees.cart.classifier",
     "GroupLassoClassifier": "lasso.estimator",

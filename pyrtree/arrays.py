@@ -28,6 +28,16 @@ def divide(numerator: NDArray[Any], denominator: NDArray[Any]) -> Floats:
     return numerator / np.where(denominator == 0, np.inf, denominator)
 
 
+def quieted(values: Floats) -> Floats:
+    """With plain NaNs. R's NA is a signalling one, at which all arithmetic would warn."""
+    try:
+        with np.errstate(invalid="raise", over="ignore"):
+            values.sum()
+    except FloatingPointError:
+        return np.where(np.isnan(values), np.nan, values)
+    return values
+
+
 def membership(cell: Ints, n_cells: int) -> sparse.csc_array:
     """The cells × rows indicator: ``membership(cell, n_cells) @ X`` sums X's rows by cell."""
     n_rows = len(cell)

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pyrtree import export_r
 from pyrtree.r.process import R
+from pyrtree.r.script import literal
 
 ROOT = Path(__file__).parents[1]
 
@@ -68,3 +70,20 @@ def run_script(report, folder):
     printed = subprocess.check_output(["Rscript", "-e", dump, path], text=True)
     lines = [line.replace(" NA", " nan").split() for line in printed.splitlines()]
     return {name: np.array(numbers, dtype=float) for name, *numbers in lines}
+
+
+def r_frame(data):
+    """R source for a data frame with the same types and levels."""
+    columns = []
+    for _, column in data.items():
+        source = literal(tuple(column.astype(object).where(column.notna(), None)))
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            levels, ordered = literal(tuple(column.cat.categories)), literal(column.cat.ordered)
+            source = f"factor({source}, {levels}, ordered = {ordered})"
+        columns.append(f"as.integer({source})" if column.dtype.kind == "i" else source)
+    return f"stats::setNames(data.frame({', '.join(columns)}), {literal(tuple(map(str, data)))})"
+
+
+def exported_probabilities(model, data):
+    code = f"predict_proba <- {export_r(model)}\nlist(p = predict_proba({r_frame(data)}))"
+    return np.reshape(in_r(code)["p"], (len(data), -1))

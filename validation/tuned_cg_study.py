@@ -49,10 +49,10 @@ def main():
     n_simulated, n_real = (QUICK_RUNS,) * 2 if options.quick else (SIMULATED_RUNS, REAL_RUNS)
     cells = [((setting, size), n_simulated) for setting in (1, 2) for size in LEAST_GAIN]
     simulated = replicate(trials.simulated_trial, cells, options, "Simulated")
-    real = replicate(
-        trials.real_trial, [((name,), n_real) for name in trials.DATA], options, "Real"
-    )
-    blocks = {"Simulated": simulated_table(simulated), "Real": real_table(real)}
+    blocks = {"Simulated": simulated_table(simulated)}
+    for title, names in (("Fresh", trials.FRESH), ("Seen", trials.SEEN)):
+        cells = [((name,), n_real) for name in names]
+        blocks[title] = real_table(replicate(trials.real_trial, cells, options, title))
     show(blocks)
     if not options.quick:
         write_page(DOCS / "conditional-gaussian.md", blocks)

@@ -1,12 +1,24 @@
 """From the columns' terms in the log densities to probabilities that held-out rows bear out."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.optimize import minimize
 
-from pyrtree.arrays import Floats, Ints, softmax
-from pyrtree.discriminant.temperature import log_losses
+from pyrtree.arrays import Floats, Ints
 
-_SPREAD = 0.4  # of a column's factor about the common one, as a share of it, before any data
+# Normal priors: a mean and a standard deviation.
+_COMMON_FACTOR = 0.5, 2.0
+_COLUMN_SPREAD = 0.4  # about the common factor, as a share of it
+_OFFSET_SPREAD = 2.0
+
+
+class Calibration(NamedTuple):
+    """score = log prior + offset + Σ factor · term."""
+
+    factors: Floats  # by term
+    offsets: Floats  # by class; a small class's density is more blurred, which shifts all its terms
+    losses: Floats  # by held-out row
 
 
 def limited(terms: Floats, limit: float) -> Floats:
@@ -20,22 +32,39 @@ def limited(terms: Floats, limit: float) -> Floats:
     return np.log((odds + np.exp(-limit)) / (1 + np.exp(-limit)))
 
 
-def column_factors(evidence: Floats, codes: Ints, log_priors: Floats, common: float) -> Floats:
-    """One non-negative factor for each node, by a logistic regression that leans to `common`.
+def common_factor(evidence: Floats, codes: Ints, log_priors: Floats) -> Calibration:
+    """One factor for all the columns. `evidence` is classes × columns × rows."""
+    return _regress(evidence.sum(axis=1, keepdims=True), codes, log_priors, *_COMMON_FACTOR)
 
-    `evidence` is classes × nodes × rows. Columns that repeat each other, or that the normal
-    distribution fits badly, get small factors.
-    """
-    evidence = common * (evidence - evidence.mean(axis=0))
-    truth = np.eye(len(log_priors))[codes]
 
-    def loss_and_gradient(relative: Floats) -> tuple[float, Floats]:
-        scores, departure = (relative @ evidence).T + log_priors, (relative - 1) / _SPREAD
-        gradient = (evidence @ (softmax(scores) - truth).T[..., None]).sum(axis=0)[:, 0]
-        loss = log_losses(scores, codes).sum() + departure @ departure / 2
-        return loss, gradient + departure / _SPREAD
+def column_factors(evidence: Floats, codes: Ints, log_priors: Floats, common: float) -> Calibration:
+    """Columns that repeat each other, or that no normal distribution fits, get small factors."""
+    return _regress(evidence, codes, log_priors, common, _COLUMN_SPREAD * common)
 
-    n_nodes = evidence.shape[1]
-    bounds, options = [(0, None)] * n_nodes, {"ftol": 1e-12}
-    fit = minimize(loss_and_gradient, np.ones(n_nodes), jac=True, bounds=bounds, options=options)
-    return common * fit.x
+
+def _regress(
+    evidence: Floats, codes: Ints, log_priors: Floats, mean: float, spread: float
+) -> Calibration:
+    """A logistic regression with non-negative slopes, in units of the priors' spreads."""
+    n_classes, n_terms, _ = evidence.shape
+    evidence, truth = evidence - evidence.mean(axis=0), np.eye(n_classes)[:, codes]
+
+    def at(departures: Floats) -> tuple[Calibration, Floats]:
+        factors = mean + spread * departures[:n_terms]
+        offsets = _OFFSET_SPREAD * departures[n_terms:]
+        scores = factors @ evidence + (log_priors + offsets)[:, None]
+        scores -= scores.max(axis=0)
+        odds = np.exp(scores)
+        total = odds.sum(axis=0)
+        losses = np.log(total) - (scores * truth).sum(axis=0)
+        return Calibration(factors, offsets, losses), odds / total - truth
+
+    def loss_and_gradient(departures: Floats) -> tuple[float, Floats]:
+        calibration, residuals = at(departures)
+        by_term = spread * (evidence @ residuals[..., None]).sum(axis=0)[:, 0]
+        gradient = np.concatenate([by_term, _OFFSET_SPREAD * residuals.sum(axis=1)])
+        return calibration.losses.sum() + departures @ departures / 2, gradient + departures
+
+    bounds = [(-mean / spread if spread else 0, None)] * n_terms + [(None, None)] * n_classes
+    start, options = np.zeros(len(bounds)), {"ftol": 1e-12}
+    return at(minimize(loss_and_gradient, start, jac=True, bounds=bounds, options=options).x)[0]

@@ -117,7 +117,7 @@ def sample_frame(model: Model, by_node: Floats) -> pd.DataFrame:
     )
     values[model.columns.used[model.layout.columns]] = by_node[1:]
 
-    frame = pd.DataFrame(values.T)
+    frame = pd.DataFrame(columns.decode(values.T))
     for index, levels in columns.levels.items():
         column = pd.Categorical.from_codes(np.nan_to_num(values[index], nan=-1).astype(int), levels)
         frame[index] = column if has_text(levels) else np.asarray(column)

@@ -14,21 +14,21 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from pyrtree.arrays import Floats, Ints
 from pyrtree.cg import frames
 from pyrtree.cg.averaging import Average, edge_indicators, edge_probabilities
-from pyrtree.cg.calibration import column_factors, limited
+from pyrtree.cg.calibration import Calibration, column_factors, common_factor, limited
 from pyrtree.cg.estimator import BaseCG
 from pyrtree.cg.factors import Rows
 from pyrtree.cg.forest import share
 from pyrtree.cg.model import Graphs, Model, Settings, varying_nodes
+from pyrtree.cg.normal_scores import NormalScores
 from pyrtree.cg.stream import Stream
 from pyrtree.discriminant.gaussian import log_priors
-from pyrtree.discriminant.temperature import fit_temperature, held_out_sample, log_losses
+from pyrtree.discriminant.temperature import held_out_sample
 from pyrtree.inputs.folds import read_splits
 from pyrtree.inputs.groups import read_pairs
 from pyrtree.inputs.table import Table, read_table
 
 _LIMITS = (3.0, 12.0)  # of the log-odds that one column can give
 _STANDARD_ERRORS = 2  # by which a candidate must beat the first; choosing freely adds error
-_FLATTEST = 100.0
 
 
 @dataclass(frozen=True)
@@ -83,8 +83,10 @@ class CGTreeClassifierCV(BaseCG):
     ----------
     classes_, class_count_, priors_, kinds_, support_ : as in `CGTreeClassifier`
     sharing_, averaging_, limit_ : the chosen candidate
-    calibration_ : Series
-        Each column's factor.
+    calibration_, offsets_ : Series by column, and array by class
+        Each column's factor, and what is added to each class's score.
+    skewed_ : list
+        The columns that were replaced by normal scores, on which `factors` and `log_densities` are.
     cv_results_ : data frame
         Each candidate's held-out log loss, with one factor for all the columns.
     edges_ : dict from class to a list of (parent, child)
@@ -124,7 +126,10 @@ class CGTreeClassifierCV(BaseCG):
             if sharings.ndim != 1 or not sharings.size or not (abs(sharings - 0.5) <= 0.5).all():
                 raise ValueError(f"sharings must list numbers from 0 to 1, not {self.sharings}.")
             structures = list(product(sharings.tolist(), (True, False)))
-            graphs = self._graphs_of(self._first_stream(table, is_whole=True), table, codes)
+            columns = self._first_stream(table, is_whole=True).columns
+            self._columns = NormalScores.of(columns, table)
+            self.skewed_ = table.header.keys[list(self._columns.lines)].tolist()
+            graphs = self._graphs_of(table, codes)
             self.class_count_ = np.bincount(codes).astype(np.float64)
             self.priors_ = self._resolve_priors()
 
@@ -136,7 +141,7 @@ class CGTreeClassifierCV(BaseCG):
             else:
                 trials = list(self._cross_validate(table, codes, structures))
             terms, truths = (np.concatenate(each, axis=-1) for each in zip(*trials, strict=True))
-            factors = self._choose(structures, terms, truths)
+            factors, self.offsets_, _ = self._choose(structures, terms, truths)
 
             self._averages = _Averages.fit(graphs, [(self.sharing_, self.averaging_)])
             self._graphs = replace(graphs, settings=replace(graphs.settings, sharing=self.sharing_))
@@ -146,9 +151,9 @@ class CGTreeClassifierCV(BaseCG):
             self.calibration_ = pd.Series(in_use, table.header.keys, name="factor")
         return self
 
-    def _graphs_of(self, empty: Stream, table: Table, codes: Ints) -> Graphs:
+    def _graphs_of(self, table: Table, codes: Ints) -> Graphs:
         forbidden = read_pairs(self.forbidden_edges, table.header, "forbidden_edges")
-        stream = empty.absorbing(table, codes, None)
+        stream = Stream.start(self._columns, len(self.classes_)).absorbing(table, codes, None)
         settings = Settings(True, self.criterion, False, self.smoothing, 0.0, forbidden)
         return Graphs(stream, varying_nodes(stream), settings)
 
@@ -163,8 +168,7 @@ class CGTreeClassifierCV(BaseCG):
             rows, is_scored = held_out[is_scored[: len(held_out)]], is_scored[len(held_out) :]
             rows = rows[np.isin(codes[rows], codes[training])]
             if rows.size:
-                empty = Stream.start(self._discrete.columns, len(self.classes_))
-                graphs = self._graphs_of(empty, table.rows(training), codes[training])
+                graphs = self._graphs_of(table.rows(training), codes[training])
                 yield self._terms(graphs, structures, table.rows(rows)), codes[rows]
         yield np.zeros((len(self.classes_), len(structures), self.n_features_in_, 0)), codes[:0]
 
@@ -180,15 +184,15 @@ class CGTreeClassifierCV(BaseCG):
 
     def _choose(
         self, structures: Sequence[tuple[float, bool]], terms: Floats, codes: Ints
-    ) -> Floats:
-        """Settle on a candidate, and return its factor for each column."""
+    ) -> Calibration:
+        """Settle on a candidate, and calibrate each of its columns."""
         shares = log_priors(self.class_count_ / self.class_count_.sum())
         candidates = list(product(_LIMITS, range(len(structures))))
-        factors, losses = np.ones(len(candidates)), np.zeros((len(candidates), max(len(codes), 1)))
-        for k, (limit, structure) in enumerate(candidates if len(codes) else ()):
-            scores = limited(terms[:, structure], limit).sum(axis=1).T
-            factors[k] = 1 / fit_temperature(scores, codes, _FLATTEST, shares)
-            losses[k] = log_losses(factors[k] * scores + shares, codes)
+        fits = [
+            common_factor(limited(terms[:, k], limit), codes, shares) for limit, k in candidates
+        ]
+        factors = [fit.factors[0] for fit in fits]
+        losses = np.array([fit.losses if len(codes) else [0] for fit in fits])
         gains = losses[0] - losses
         errors = gains.std(axis=1) / np.sqrt(losses.shape[1])
         best = np.round(gains.mean(axis=1) - _STANDARD_ERRORS * errors, 9).argmax()
@@ -208,7 +212,7 @@ class CGTreeClassifierCV(BaseCG):
 
     def _log_joint(self, X: Any) -> Floats:
         scores = [terms.sum(axis=1) for terms in self._calibrated_terms(read_table(X))]
-        return np.hstack(scores).T + log_priors(self.priors_)
+        return np.hstack(scores).T + self.offsets_ + log_priors(self.priors_)
 
     def contributions(self, X: Any) -> pd.DataFrame:
         """Each column's limited and calibrated term in each class's score: rows × (class, column).

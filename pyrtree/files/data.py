@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from pyrtree.arrays import quieted
 from pyrtree.files.cells import MISSING, TextColumn, decimal_mark
 from pyrtree.files.delimited import Lines, read_lines
 from pyrtree.messages import listed
@@ -146,4 +147,6 @@ def _from_r(path: Path, name: str | None) -> pd.DataFrame:
     frame = frames[name or next(iter(frames))].rename(columns=str)
     for column in frame.select_dtypes("category"):
         frame[column] = frame[column].cat.rename_categories(str)
+    for column in frame.select_dtypes("float64"):
+        frame[column] = quieted(frame[column].to_numpy())
     return frame

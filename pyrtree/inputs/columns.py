@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pyrtree.arrays import Floats, Ints
+from pyrtree.arrays import Floats, Ints, quieted
 from pyrtree.inputs.factors import find_levels, level_codes, numbers
 from pyrtree.inputs.table import Coded, Header, Table
 from pyrtree.messages import listed, warn
@@ -102,10 +102,13 @@ class Columns:
                     unseen.setdefault(index, []).extend(strangers)
             if unseen and not self.allow_missing:
                 raise ValueError(f"{self._describe(unseen)} Recode or drop those rows.")
-            self._check_finite(values)
-            yield rows, values
+            yield rows, self._checked(values)
         if unseen:
             warn(f"{self._describe(unseen)} They count as missing.")
+
+    def decode(self, values: Floats) -> Floats:
+        """Undo whatever a subclass does to the numbers."""
+        return values
 
     def locate(self, header: Header) -> Ints:
         """Where the used columns are in a table: by name if it can be, else by position."""
@@ -144,13 +147,14 @@ class Columns:
         others = f"; and so on, in {len(unseen)} columns" if len(unseen) > len(some) else ""
         return f"X has levels that the training rows did not: {'; '.join(places)}{others}."
 
-    def _check_finite(self, values: Floats) -> None:
-        if self.allow_infinite:
-            return
+    def _checked(self, values: Floats) -> Floats:
         entries = values.ravel("K")
         with np.errstate(all="ignore"):
             if entries @ entries < _LARGEST**2:  # one fast pass clears ordinary data
-                return
+                return values
+        values = quieted(values)
+        if self.allow_infinite:
+            return values
         largest = np.fmax(np.fmax.reduce(values), -np.fmin.reduce(values))
         if (too_large := np.flatnonzero(largest > _LARGEST)).size:
             raise ValueError(
@@ -162,6 +166,7 @@ class Columns:
                 f"X has missing values (NaN) in column {listed(map(self.name, gaps))}, and "
                 f"{self.model_name} takes none. Impute them, or drop those rows."
             )
+        return values
 
 
 def _pair_codes(values: Floats, levels: Floats, indices: Ints, unseen: dict[int, Any]) -> Floats:

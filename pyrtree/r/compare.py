@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils.validation import check_is_fitted
 
+from pyrtree.formula.classifier import FormulaClassifier
 from pyrtree.r import fingerprint
 from pyrtree.r.checks.check import Check
 from pyrtree.r.checks.choice import built_in_check
@@ -28,7 +29,7 @@ from pyrtree.r.verdict import find, judge
 def compare_with_r(
     estimator: Any,
     X: Any,
-    y: Any,
+    y: Any = None,
     X_test: Any = None,
     *,
     reference: Reference | None = None,
@@ -48,7 +49,7 @@ def compare_with_r(
         A fitted one is checked as it stands. An unfitted one is cloned, and the clone fitted. A
         pipeline is compared at its last step.
     X, y
-        The training data.
+        The training data. With a formula, X is the data frame and y may be left out.
     X_test : optional
         The rows on which to compare predictions. Default: X.
     reference : Reference, optional
@@ -72,6 +73,8 @@ def compare_with_r(
     """
     if not isinstance(reference, Reference | None):
         raise TypeError("reference must be a pyrtree.Reference(r_code, python_function).")
+    if y is None and isinstance(estimator, FormulaClassifier):
+        y = estimator.response(X)
     was_fitted = _is_fitted(estimator)
     if not was_fitted:
         estimator = clone(estimator).fit(X, y)
@@ -127,6 +130,8 @@ def _is_fitted(estimator: Any) -> bool:
 
 def _last_step(model: Any, X: Any, y: Any, X_test: Any) -> tuple[Any, Any, Any]:
     """With the rows that it was fitted on, and those that it predicts."""
+    if isinstance(model, FormulaClassifier):
+        model, X, X_test = model.model_, model.model_frame(X), model.model_frame(X_test)
     while isinstance(model, Pipeline):
         if len(model) > 1:
             before = model[:-1]

@@ -88,6 +88,29 @@ def test_calibration_mends_what_heavy_tails_do():
     assert tuned < np.log(2) < plain  # the loss of tossing a coin
 
 
+def test_skewed_columns_are_scored_as_normal_and_sampled_as_they_are():
+    X, y = gaussian_classes(3000, 3)
+    skewed = np.column_stack([np.exp(X[:, 0]), X[:, 1:]])
+    model, reference = (CGTreeClassifierCV(random_state=0).fit(each, y) for each in (skewed, X))
+    assert (model.skewed_, reference.skewed_) == ([0], [])
+    assert np.abs(model.predict_proba(skewed) - reference.predict_proba(X)).mean() < 0.02
+    quartiles = [
+        np.quantile(each[:, 0], [0.25, 0.5, 0.75])
+        for each in (skewed, model.sample(5000, random_state=0)[0])
+    ]
+    assert_close(quartiles[0] / quartiles[1], np.ones(3), 0.1)
+
+
+def test_copied_columns_do_not_favour_the_larger_class():
+    random = np.random.default_rng(0)
+    y = random.random(3000) < 0.1
+    X = random.normal(size=(3000, 4)) + y[:, None]
+    model = CGTreeClassifierCV(random_state=0).fit(X.repeat(2, axis=1)[:1000], y[:1000])
+    bayes = softmax(np.column_stack([0 * y, X.sum(axis=1) - 2 + np.log(1 / 9)]), axis=1)
+    ours = model.predict_proba(X.repeat(2, axis=1)[1000:])
+    assert log_loss(y[1000:], ours) < log_loss(y[1000:], bayes[1000:]) + 0.02
+
+
 def test_contributions_and_priors_make_up_the_probabilities():
     X, y = mixed_frame(n_classes=3)
     X.loc[::5, "age"], X.loc[::7, "town"], X["constant"] = np.nan, None, 1
@@ -95,7 +118,7 @@ def test_contributions_and_priors_make_up_the_probabilities():
     model = CGTreeClassifierCV(priors=priors, random_state=0).fit(X, y)
     terms = model.contributions(X)
     scores = np.column_stack([terms[label].sum(axis=1) + np.log(priors[label]) for label in priors])
-    assert_close(softmax(scores, axis=1), model.predict_proba(X))
+    assert_close(softmax(scores + model.offsets_, axis=1), model.predict_proba(X))
     assert (terms.loc[::5, pd.IndexSlice[:, "age"]] == 0).all(axis=None)
     assert model.calibration_["constant"] == 0
 

@@ -1,4 +1,4 @@
-"""Runs of CGTreeClassifierCV and its rivals. No default was tuned on these seeds or data sets."""
+"""Runs of CGTreeClassifierCV and its rivals."""
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,22 @@ from .r_data import from_r
 
 SEED, MOST_ROWS = 2027, 1500
 LEAST_PROBABILITY = 1e-3  # or each class that gets no vote would cost a random forest 36
-DATA = {  # the R expression, and the class
+# The R expression, and the class. No default was chosen on the fresh data sets.
+FRESH = {
+    "Sacramento": ("subset(modeldata::Sacramento, select = -c(city, zip))", "type"),
+    "ames": ("modeldata::ames[c(2:8, 13:19, 38:41, 44:52, 72)]", "Central_Air"),
+    "taxi": ("modeldata::taxi", "tip"),
+    "ischemic_stroke": ("modeldata::ischemic_stroke", "stroke"),
+    "lung": ("subset(survival::lung, select = -time)", "status"),
+    "veteran": ("survival::veteran", "celltype"),
+    "mgus2": ("subset(survival::mgus2, select = c(age:mspike, death))", "death"),
+    "retinopathy": ("subset(survival::retinopathy, select = -c(id, futime))", "status"),
+    "nafld1": ("subset(survival::nafld1, select = -c(id, case.id, futime))", "status"),
+    "nwtco": ("subset(survival::nwtco, select = -c(seqno, edrel))", "rel"),
+    "nlschools": ("subset(MASS::nlschools, select = -class)", "COMB"),
+    "quine": ("MASS::quine", "Eth"),
+}
+SEEN = {
     "credit_data": ("modeldata::credit_data", "Status"),
     "attrition": ("modeldata::attrition", "Attrition"),
     "mlc_churn": ("modeldata::mlc_churn", "churn"),
@@ -43,7 +58,7 @@ def simulated_trial(setting, size, run):
 
 
 def real_trial(name, run):
-    expression, response = DATA[name]
+    expression, response = (FRESH | SEEN)[name]
     data = from_r(expression).dropna(subset=response)
     data = data.sample(min(len(data), MOST_ROWS), random_state=SEED + run)
     y = np.unique(data.pop(response).astype(str), return_inverse=True)[1]

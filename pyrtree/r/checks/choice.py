@@ -3,6 +3,7 @@
 from typing import Any
 
 from pyrtree.cg.classifier import CGTreeClassifier
+from pyrtree.cg.tuned import CGTreeClassifierCV
 from pyrtree.discriminant.lda import LDA
 from pyrtree.discriminant.penalized_lda import PenalizedDiscriminant
 from pyrtree.discriminant.qda import QDA
@@ -15,8 +16,10 @@ from pyrtree.r.checks.mass import check_lda, check_qda
 from pyrtree.r.checks.penalized_lda import check_penalized_lda
 from pyrtree.r.checks.rpart import check_cart
 from pyrtree.r.checks.scikit_learn import FROM_SCIKIT_LEARN, check_scikit_learn
+from pyrtree.r.errors import RUnavailableError
 from pyrtree.trees.cart.classifier import CARTClassifier
 from pyrtree.trees.estimator import BaseGroupTree
+from pyrtree.trees.forest.classifier import GroupForestClassifier
 
 _CHECKS: dict[type, Any] = {
     LDA: check_lda,
@@ -34,6 +37,10 @@ def built_in_check(model: Any, X: Any, y: Any, X_test: Any) -> Check:
         return prepare(model, Case.of(model, X, y, X_test))
     if isinstance(model, FROM_SCIKIT_LEARN):
         return check_scikit_learn(model, X, y, X_test)
+    if isinstance(model, GroupForestClassifier | CGTreeClassifierCV):
+        raise RUnavailableError(
+            f"R has no counterpart of {type(model).__name__}. To predict in R, use export_r."
+        )
     raise TypeError(
         f"pyrtree knows no R counterpart of {type(model).__name__}. Give it one with reference=; "
         "or, from a search, pass its best_estimator_."

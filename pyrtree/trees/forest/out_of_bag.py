@@ -12,7 +12,7 @@ from pyrtree.trees.forest.ensemble import Ensemble
 from pyrtree.trees.forest.growth import Stand
 from pyrtree.trees.forest.scores import Inputs, Swap
 
-_FLOOR = 0.01  # of its prior; so that a class which gets no vote is not ruled out
+FLOOR = 0.01  # of its prior; so that a class which gets no vote is not ruled out
 _FLATTEST = 10.0
 
 
@@ -24,7 +24,7 @@ class Calibration:
     temperature: float | None
 
     def evidence(self, votes: Floats) -> Floats:
-        return np.log(votes / self.priors + _FLOOR)
+        return np.log(votes / self.priors + FLOOR)
 
     def __call__(self, votes: Floats) -> Floats:
         if self.temperature is None:

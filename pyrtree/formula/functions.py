@@ -1,0 +1,161 @@
+"""Evaluating an R expression on a data frame."""
+
+import inspect
+import math
+import operator
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyrtree.formula import bases, values
+from pyrtree.formula.syntax import Call, Constant, Expression, Name, label
+from pyrtree.formula.values import logical, numbers, positions
+
+
+def _numeric(function: Callable[..., Any]) -> Callable[..., Any]:
+    """R makes NaN of log(-1), and drops the row. Here that is an error."""
+
+    def apply(*arguments: Any) -> Any:
+        given = [numbers(each) for each in arguments]
+        is_recycled = any(isinstance(each, tuple) for each in arguments)
+        if is_recycled or len({each.ndim for each in given} - {0}) > 1:
+            raise ValueError("its arguments differ in shape")
+        with np.errstate(all="ignore"):
+            result = function(*given)
+        is_new = np.isnan(result) & ~reduce(np.logical_or, map(np.isnan, given))
+        if is_new.any():
+            raise ValueError(f"it is undefined at position {np.atleast_1d(is_new).nonzero()[0][0]}")
+        return result if np.ndim(result) else float(result)
+
+    return apply
+
+
+def _unary(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda x: _numeric(function)(x)
+
+
+_ELEMENTWISE = {
+    name: _unary(getattr(np, name))
+    for name in "sqrt exp expm1 log2 log10 log1p abs sign floor round sin cos tan".split()  # noqa: SIM905
+}
+_COMPARISONS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **_ELEMENTWISE,
+    **{sign: values.comparison(getattr(operator, name)) for sign, name in _COMPARISONS.items()},
+    "(": lambda x: x,
+    "I": lambda x: x,
+    "c": lambda *parts: tuple(v for p in parts for v in (p if isinstance(p, tuple) else [p])),
+    ":": lambda a, b: tuple((a + np.sign(b - a) * np.arange(int(abs(b - a)) + 1)).tolist()),
+    "+": _numeric(lambda a, b=0: a + b),
+    "-": _numeric(lambda a, b=None: -a if b is None else a - b),
+    "*": _numeric(np.multiply),
+    "/": _numeric(np.divide),
+    "^": _numeric(np.power),
+    "%%": _numeric(np.mod),
+    "%/%": _numeric(np.floor_divide),
+    "!": lambda x: ~logical(x),
+    "&": lambda a, b: logical(a) & logical(b),
+    "|": lambda a, b: logical(a) | logical(b),
+    "%in%": lambda x, table: logical(positions(x, table) >= 0),
+    "log": lambda x, base=math.e: _numeric(lambda x, base: np.log(x) / np.log(base))(x, base),
+    "ceiling": _unary(np.ceil),
+    "pmin": _numeric(lambda *parts: reduce(np.minimum, parts)),
+    "pmax": _numeric(lambda *parts: reduce(np.maximum, parts)),
+    "is.na": lambda x: logical(pd.isna(x)),
+    "ifelse": values.ifelse,
+    "as.numeric": values.as_numeric,
+    "match": values.match,
+    "as.factor": values.as_factor,
+    "factor": values.factor,
+    "ordered": partial(values.factor, ordered=True),
+    "relevel": values.relevel,
+    "cut": values.cut,
+    **{name: getattr(bases, name) for name in ("poly", "bs", "ns", "scale")},
+}
+_LEARNERS = {name: getattr(bases, f"learn_{name}") for name in ("poly", "bs", "ns", "scale")}
+FUNCTION_NAMES = sorted((name for name in _FUNCTIONS if name[0].isalpha()), key=str.lower)
+
+
+def evaluate(expression: Expression, data: pd.DataFrame) -> Any:
+    """The value of an expression that `learn` gave."""
+    return _visit(expression, data, is_learning=False)[0]
+
+
+def learn(expression: Expression, data: pd.DataFrame) -> tuple[Any, Expression]:
+    """The value; and an expression that holds all it learnt from the data, such as knots."""
+    return _visit(expression, data, is_learning=True)
+
+
+def _visit(node: Expression, data: pd.DataFrame, is_learning: bool) -> tuple[Any, Expression]:
+    if isinstance(node, Constant):
+        return node.value, node
+    if isinstance(node, Name):
+        if node.text in ("T", "F", "pi") and node.text not in data:
+            value = np.pi if node.text == "pi" else node.text == "T"
+            return value, Constant(value)
+        return values.from_column(data[node.text]), node
+    if node.function not in _FUNCTIONS:
+        raise ValueError(
+            f"A formula cannot call {node.function}. Add the column to the data instead, or use "
+            f"arithmetic, comparisons or one of {', '.join(FUNCTION_NAMES)}."
+        )
+    given = [_visit(each, data, is_learning) for each in node.arguments]
+    named = {keyword: _visit(each, data, is_learning) for keyword, each in node.keywords}
+    call = Call(
+        node.function, tuple(e for _, e in given), tuple((k, e) for k, (_, e) in named.items())
+    )
+    arguments = [value for value, _ in given]
+    keywords = {keyword.replace(".", "_"): value for keyword, (value, _) in named.items()}
+    try:
+        if node.function in _LEARNERS and arguments:
+            arguments[0] = numbers(arguments[0])
+            if is_learning:
+                keywords, arguments = (
+                    _call(_LEARNERS[node.function], arguments, keywords),
+                    arguments[:1],
+                )
+                learnt = tuple((k.replace("_", "."), Constant(v)) for k, v in keywords.items())
+                call = Call(node.function, call.arguments[:1], learnt)
+        value = _call(_FUNCTIONS[node.function], arguments, keywords)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"Cannot compute {label(_as_shown(node))}: {error}.") from error
+    return value, _with_levels(call, arguments, value) if is_learning else call
+
+
+def _call(function: Callable[..., Any], arguments: list[Any], keywords: dict[str, Any]) -> Any:
+    inspect.signature(function).bind(*arguments, **keywords)  # its message names no Python function
+    return function(*arguments, **keywords)
+
+
+def _as_shown(node: Call) -> Call:
+    """Without what it has learnt."""
+    return Call(node.function, node.arguments[:1]) if node.function in _LEARNERS else node
+
+
+def _with_levels(call: Call, arguments: list[Any], result: Any) -> Expression:
+    """Fix the levels wherever a result depends on their order, which new rows may not show."""
+    if not arguments:
+        return call
+    function, first, keywords = call.function, call.arguments[0], dict(call.keywords)
+    if function == "relevel":
+        return first  # once fitted, levels are matched by name
+    if function == "cut" and len(arguments) < 3 and "labels" not in keywords:
+        return replace(call, keywords=(*call.keywords, ("labels", Constant((*result.categories,)))))
+    if function == "as.numeric" and isinstance(arguments[0], pd.Categorical):
+        return Call("match", (first, Constant(tuple(arguments[0].categories))))
+    if function in ("factor", "ordered") and len(arguments) == 1 and "levels" not in keywords:
+        levels = Constant(tuple(values.factor(arguments[0]).categories))
+        return replace(call, arguments=(first, levels)) if "labels" in keywords else call
+    if function in ("<", "<=", ">", ">="):
+        sides = [
+            Call("ordered", (side, Constant(tuple(value.categories))))
+            if isinstance(value, pd.Categorical)
+            else side
+            for side, value in zip(call.arguments, arguments, strict=True)
+        ]
+        return replace(call, arguments=tuple(sides))
+    return call

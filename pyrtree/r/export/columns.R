@@ -1,0 +1,52 @@
+# A column by its name, as read.csv may have changed it; or by its position.
+column <- function(data, key) {
+  if (is.character(key) && !key %in% names(data)) {
+    if (!make.names(key) %in% names(data)) stop("The data has no column ", key, call. = FALSE)
+    key <- make.names(key)
+  }
+  data[[key]]
+}
+
+# Each value's position among the levels. An unknown one is an error, or else counts as missing.
+level_codes <- function(x, levels, name, allow_missing) {
+  values <- if (is.factor(x)) as.character(x) else x
+  if (is.logical(levels)) values <- as.logical(values)
+  if (is.numeric(levels)) values <- suppressWarnings(as.numeric(values))
+  codes <- match(values, levels)
+  unknown <- is.na(codes) & !is.na(x)
+  if (any(unknown)) {
+    problem <- paste("Column", name, "has a level that the training rows did not:", x[unknown][1])
+    if (allow_missing) warning(problem, call. = FALSE) else stop(problem, call. = FALSE)
+  }
+  codes
+}
+
+# Rows x the model's columns: numbers as they are, and factors as codes from 1.
+encoded <- function(data) {
+  values <- matrix(NA_real_, NROW(data[[1]]), length(model$keys))
+  for (j in seq_along(model$keys)) {
+    name <- model$keys[[j]]
+    x <- column(data, name)
+    if (!is.null(model$levels[[j]])) {
+      x <- level_codes(x, model$levels[[j]], name, model$allow_missing)
+    } else if (!is.numeric(x) && !is.logical(x)) {
+      stop("Column ", name, " must hold numbers", call. = FALSE)
+    }
+    if (!model$allow_missing && anyNA(x)) stop("Column ", name, " has missing values", call. = FALSE)
+    if (!model$allow_infinite && any(is.infinite(x))) stop("Column ", name, " is infinite", call. = FALSE)
+    values[, j] <- x
+  }
+  values
+}
+
+# The same, with a dummy for each level that the model has one for.
+design <- function(data) {
+  x <- encoded(data)[, model$source, drop = FALSE]
+  for (j in which(model$level > 0)) x[, j] <- x[, j] == model$level[j]
+  x
+}
+
+softmax <- function(scores) {
+  odds <- exp(scores - apply(scores, 1, max))
+  odds / rowSums(odds)
+}
