@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pyrtree import datasets, testing
+    from pyrtree import plot as plot  # not in __all__, since it needs matplotlib
     from pyrtree.cg.classifier import CGTreeClassifier
     from pyrtree.cg.tuned import CGTreeClassifierCV
     from pyrtree.discriminant.lda import LDA
     from pyrtree.discriminant.penalized_cv import PenalizedLDACV
     from pyrtree.discriminant.penalized_lda import PenalizedLDA
     from pyrtree.discriminant.qda import QDA
+    from pyrtree.display.summary import Summary, summary
     from pyrtree.display.text import export_text
     from pyrtree.evaluation.importance import group_permutation_importance
     from pyrtree.files.data import read_data
@@ -50,6 +52,7 @@ __all__ = [
     "Reference",
     "Report",
     "Splitter",
+    "Summary",
     "TLDAClassifier",
     "TPLDAClassifier",
     "compare_with_r",
@@ -60,6 +63,7 @@ __all__ = [
     "group_permutation_importance",
     "read_data",
     "read_groups",
+    "summary",
     "testing",
 ]
 
@@ -81,6 +85,8 @@ _HOMES = {
     "FormulaClassifier": "formula.classifier",
     "fit": "formula.classifier",
     "export_r": "r.export.source",
+    "Summary": "display.summary",
+    "summary": "display.summary",
     "Splitter": "trees.rules",
     "CARTClassifier": "trees.cart.classifier",
     "GroupLassoClassifier": "lasso.estimator",
@@ -99,7 +105,7 @@ if not TYPE_CHECKING:  # hidden, or a checker would accept any misspelt name
     def __getattr__(name: str) -> object:
         if name == "__version__":
             return import_module("importlib.metadata").version("pyrtree")
-        if name in ("datasets", "testing"):
+        if name in ("datasets", "plot", "testing"):
             return import_module(f"pyrtree.{name}")
         if name in _HOMES:
             return getattr(import_module(f"pyrtree.{_HOMES[name]}"), name)

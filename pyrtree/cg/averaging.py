@@ -7,7 +7,7 @@ from scipy import sparse
 
 from pyrtree.arrays import Floats, Ints
 from pyrtree.cg.factors import Factors, Rows
-from pyrtree.cg.forest import heaviest_forests
+from pyrtree.cg.forest import as_edges, heaviest_forests
 from pyrtree.cg.statistics import Smoothed
 
 _EXACT_UP_TO, _EASING = 100, 40  # of ½ w; no double could hold the exponentials of large weights
@@ -50,8 +50,7 @@ def edge_indicators(weights: Floats, n_discrete: int) -> Floats:
     """Classes × nodes × nodes: the same, when the heaviest forest is taken as certain."""
     n_nodes = weights.shape[-1]
     (parents,) = heaviest_forests(weights, n_discrete, np.ones((1, n_nodes), dtype=bool))
-    is_arc = (parents[..., None] == np.arange(n_nodes)) & (parents[..., None] > 0)
-    return (is_arc | is_arc.swapaxes(-1, -2)).astype(np.float64)
+    return as_edges(parents)
 
 
 def _resistances(conductances: Floats) -> Floats:

@@ -40,6 +40,12 @@ def heaviest_forests(weights: Floats, n_discrete: int, in_use: Bools) -> Ints:
     return parent.reshape(n_subsets, n_classes, n_nodes)
 
 
+def as_edges(parents: Ints) -> Floats:
+    """... × nodes × nodes: 1 where these forests have an edge. Node 0 has none."""
+    is_arc = (parents[..., None] == np.arange(parents.shape[-1])) & (parents[..., None] > 0)
+    return (is_arc | is_arc.swapaxes(-1, -2)).astype(np.float64)
+
+
 def parents_first(parent: Ints) -> list[int]:
     """The nodes of one forest, without node 0, each after its parent."""
     children: list[list[int]] = [[] for _ in parent]

@@ -1,23 +1,41 @@
 """The `pyrtree` command."""
 
-import argparse
+import os
+import re
+import sys
+import traceback
+import warnings
 from collections.abc import Sequence
+from importlib import import_module
 
-import pyrtree
+from pyrtree.cli.arguments import BAD_INPUT, CRASHED, make_parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="pyrtree", description=pyrtree.__doc__)
-    parser.add_argument("--version", action="version", version=f"pyrtree {pyrtree.__version__}")
-    commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("demo", help="fit two trees to breast cancer data, and check them with R")
-    commands.add_parser("doctor", help="list R, rpy2 and the R packages, and how to get the rest")
+    options = make_parser().parse_args(arguments)
+    try:
+        with warnings.catch_warnings(action="once"):
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+            # Imported here, so that --help need not load scikit-learn.
+            return int(import_module(f"pyrtree.cli.{options.command}").run(options))
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        say(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except (ValueError, TypeError, ImportError) as error:
+        say(str(error))
+    except KeyboardInterrupt:
+        return 130
+    except Exception:
+        traceback.print_exc()  # not status 1, which says that R disagrees
+        return CRASHED
+    return BAD_INPUT
 
-    # Imported here, so that --help need not load scikit-learn.
-    if parser.parse_args(arguments).command == "doctor":
-        from pyrtree.cli.doctor import run_doctor
 
-        return run_doctor()
-    from pyrtree.cli.demo import run_demo
-
-    return run_demo()
+def say(message: str) -> None:
+    """One line on standard error, with Python's remedies put as the command line's."""
+    message = re.sub(r"the option (\w+)", lambda found: f"--{found[1].replace('_', '-')}", message)
+    message = message.replace("declare it with .astype('category')", "list it in --factors")
+    message = message.replace("by rerecord=True", "with --rerecord")
+    print("pyrtree:", *message.split(), file=sys.stderr)

@@ -1,6 +1,7 @@
 """`pyrtree demo`: TLDA and TPLDA on the Wisconsin diagnostic breast cancer data."""
 
 import sys
+from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from pyrtree import (
 from pyrtree.r.compare import r_is_required
 
 
-def run_demo() -> int:
+def run(_: Namespace) -> int:
     """Exit status: 1 if R disagrees, or is required and missing; else 0."""
     data = load_breast_cancer(as_frame=True)
     X, y = data.data, data.target_names[data.target]

@@ -1,5 +1,7 @@
 """`pyrtree doctor`: what `compare_with_r` finds of R, and how to get what it lacks."""
 
+from argparse import Namespace
+
 from pyrtree.r.errors import RUnavailableError
 from pyrtree.r.process import R
 
@@ -13,7 +15,7 @@ PACKAGES = {
 }
 
 
-def run_doctor() -> int:
+def run(_: Namespace) -> int:
     """Exit status: 1 if R does not start; else 0."""
     try:
         for name, version in R.versions().items():

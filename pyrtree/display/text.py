@@ -1,10 +1,12 @@
 """A tree as text."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from pyrtree.trees.base import TreeClassifier
+from pyrtree.formula.classifier import fitted_model
 from pyrtree.trees.cart.classifier import CARTClassifier
 from pyrtree.trees.cart.frames import condition
 from pyrtree.trees.estimator import BaseGroupTree
@@ -12,7 +14,7 @@ from pyrtree.trees.structure import NO, YES, Tree
 
 
 def export_text(
-    model: TreeClassifier,
+    model: Any,
     *,
     max_depth: int | None = None,
     max_terms: int | None = 3,
@@ -30,12 +32,12 @@ def export_text(
     digits : int, optional
         Significant digits. Default: 3 for coefficients, and 7 for CART's numbers, as in R.
     """
+    model = fitted_model(model)
     if not isinstance(model, BaseGroupTree | CARTClassifier):
         raise TypeError(
             f"export_text takes one of pyrtree's trees, and {type(model).__name__} is none. "
             "From a pipeline pass pipeline[-1], and from a search its best_estimator_."
         )
-    model._check_fitted()
     if isinstance(model, CARTClassifier):
         return "\n".join(_cart_lines(model, max_depth, digits or 7))
     return "\n".join(_grouped_lines(model, max_depth, max_terms, digits or 3))
@@ -90,12 +92,18 @@ def _grouped_lines(
             yield f"{indent}    {model.group_names_[groups[node]]} score = {score}"
 
 
-def _score(model: BaseGroupTree, node: int, max_terms: int | None, digits: int) -> str:
+def leading_terms(model: BaseGroupTree, node: int) -> tuple[float, pd.Series]:
+    """A split's constant, and its coefficients, from the term that varies most in the node."""
     terms, intercept = model.split(node)
     terms = terms[terms["coefficient"] != 0]
     constant = intercept - terms["coefficient"] @ terms["mean"]
     order = np.argsort(-(terms["coefficient"].abs() * terms["sd"]).to_numpy(), kind="stable")
-    shown = terms["coefficient"].iloc[order[:max_terms]]
+    return constant, terms["coefficient"].iloc[order]
+
+
+def _score(model: BaseGroupTree, node: int, max_terms: int | None, digits: int) -> str:
+    constant, terms = leading_terms(model, node)
+    shown = terms.iloc[:max_terms]
     parts = [f"{'-' if c < 0 else '+'} {abs(c):.{digits}g} * {name}" for name, c in shown.items()]
     if n_hidden := len(terms) - len(shown):
         parts.append(f"+ {_counted(n_hidden, 'more term', 'more terms')}")

@@ -55,12 +55,17 @@ class TextColumn:
     def example(self, mark: str) -> str | None:
         return next((text for text in self.texts if mark in text), None)
 
-    def values(self, decimal: str, is_text: bool) -> Any:
+    def text(self) -> Any:
+        return np.array([*self.texts, None], dtype=object)[self.codes]
+
+    def values(self, decimal: str, is_factor: bool) -> Any:
         numbers = self._numbers[decimal]
-        if is_text or (numbers is None and not self.marks and not self._is_logical()):
-            if not is_text:
-                self._refuse_unlisted_missing(decimal)
-            return np.array([*self.texts, None], dtype=object)[self.codes]
+        if is_factor:
+            order = np.argsort(self.texts if numbers is None else numbers)
+            return pd.Categorical(self.text(), [self.texts[k] for k in order])
+        if not self.marks and not self._is_logical():
+            self._refuse_unlisted_missing(decimal)
+            return self.text()
         if numbers is None and self.marks:
             raise ValueError(
                 f"Column {self.name!r} holds {self.example(*self.marks)!r}, but the decimal mark "

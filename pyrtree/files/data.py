@@ -12,6 +12,7 @@ import pandas as pd
 from pyrtree.arrays import quieted
 from pyrtree.files.cells import MISSING, TextColumn, decimal_mark
 from pyrtree.files.delimited import Lines, read_lines
+from pyrtree.inputs.factors import has_text
 from pyrtree.messages import listed
 
 # What R, readr, pandas and Rdatasets put above the row names.
@@ -27,6 +28,7 @@ def read_data(
     row_names: bool | None = None,
     na: Collection[str] = (),
     factors: Collection[str] = (),
+    like: pd.DataFrame | None = None,
     skip: int = 0,
     encoding: str = "utf-8",
 ) -> pd.DataFrame:
@@ -46,14 +48,18 @@ def read_data(
     na : list of str
         What marks a missing value, beside an empty cell, NA, NaN and #N/A.
     factors : list of str
-        Columns that stay text, though they may look like numbers.
+        Columns to make factors of, though they may look like numbers or identifiers.
+    like : data frame, optional
+        The training data. What is text or a factor there is one here, whatever these rows hold.
     skip : int
         The number of lines above the header.
     encoding : str
     """
-    path = Path(path)
+    path, factors = Path(path), {factors} if isinstance(factors, str) else set(factors)
     if path.suffix.lower() in (".rds", ".rdata", ".rda"):
-        return _from_r(path, name)
+        frame = _from_r(path, name)
+        _check_names(list(frame), factors, path)
+        return frame.astype(dict.fromkeys(factors, "category"))
     if path.suffix.lower() in (".xls", ".xlsx", ".ods"):
         raise ValueError(f"{path.name} is a workbook. Save its sheet as CSV in UTF-8.")
     if decimal not in (None, ".", ","):
@@ -62,15 +68,16 @@ def read_data(
     missing = {*MISSING, *([na] if isinstance(na, str) else na)}
     columns = [TextColumn(heading, cells, missing) for heading, cells in _columns(lines, path)]
     index = columns.pop(0) if _has_row_names(columns, row_names) else None
-    factors = {factors} if isinstance(factors, str) else set(factors)
-    _check_names([column.name for column in columns], factors, lines, path)
+    _check_names([column.name for column in columns], factors, path)
+    if like is not None:
+        factors |= {name for name, column in like.items() if has_text(column.dropna()[:1])}
 
     decimal = decimal or decimal_mark(
         [c for c in columns if c.name not in factors], lines.separator
     )
     values = {column.name: column.values(decimal, column.name in factors) for column in columns}
     frame = pd.DataFrame(values)
-    return frame if index is None else frame.set_axis(index.values(decimal, is_text=True))
+    return frame if index is None else frame.set_axis(index.text())
 
 
 def _columns(lines: Lines, path: Path) -> list[tuple[str, tuple[str, ...]]]:
@@ -94,7 +101,7 @@ def _columns(lines: Lines, path: Path) -> list[tuple[str, tuple[str, ...]]]:
             raise ValueError(
                 f"Line {number} of {path.name} has {len(row)} cells, but the header has "
                 f"{len(header)}. Mend that line, or give the option sep if the separator is not "
-                f"{lines.separator!r}, or skip if there are lines above the header."
+                f"{lines.separator!r}, or the option skip if there are lines above the header."
             )
     columns = zip(map(str.strip, header), zip(*rows, strict=True), strict=True)
     return [(name, cells) for name, cells in columns if name or any(map(str.strip, cells))]
@@ -113,12 +120,12 @@ def _has_row_names(columns: list[TextColumn], row_names: bool | None) -> bool:
     return False
 
 
-def _check_names(names: list[str], factors: set[str], lines: Lines, path: Path) -> None:
+def _check_names(names: list[str], factors: set[str], path: Path) -> None:
     if "" in names:
         raise ValueError(f"A column of {path.name} has values but no heading. Name or delete it.")
     headings = TextColumn("", names, ())
     if headings.marks and (len(headings.texts) < len(names) or headings.example(".")):
-        raise ValueError(f"Line {lines.numbers[0]} of {path.name} holds numbers. Add a header.")
+        raise ValueError(f"The first line of {path.name} holds numbers. Add a header.")
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"{path.name} has several columns named {listed(repeated)}.")
     if unknown := factors - set(names):

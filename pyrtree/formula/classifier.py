@@ -125,6 +125,11 @@ class FormulaClassifier(Classifier):
             for name, own in zip(groups.names, members, strict=True)
         }
 
+    def has_response(self, X: Any) -> bool:
+        """Whether these rows have the columns of the formula's left-hand side."""
+        response, _ = sides(self.formula)
+        return bool(response and {*names_in(response)} <= {*map(str, read_table(X).header.names)})
+
     def response(self, X: Any) -> Any:
         """The formula's left-hand side, for these rows."""
         response, _ = sides(self.formula)

@@ -42,6 +42,11 @@ class Recording:
         finally:
             draft.unlink(missing_ok=True)
 
+    @staticmethod
+    def is_in(path: Path) -> bool:
+        """Whether a file is a recording, or what is left of one."""
+        return FORMAT.encode() in path.read_bytes()
+
     @classmethod
     def read(cls, path: Path, fingerprint: dict[str, str], ignoring: set[str]) -> "Recording":
         """Only if it is whole, and was made for the comparison with this fingerprint."""
