@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pyrtree.discriminant.penalized_lda import PenalizedLDA
     from pyrtree.discriminant.qda import QDA
     from pyrtree.display.text import export_text
+    from pyrtree.evaluation.splits import evaluate
     from pyrtree.inputs.r_random import RRandom
     from pyrtree.lasso.estimator import GroupLassoClassifier
     from pyrtree.lasso.tuned import GroupLassoClassifierCV
@@ -44,6 +45,7 @@ __all__ = [
     "TPLDAClassifier",
     "compare_with_r",
     "datasets",
+    "evaluate",
     "export_text",
     "testing",
 ]
@@ -62,6 +64,7 @@ _HOMES = {
     "CARTClassifier": "trees.cart.classifier",
     "GroupLassoClassifier": "lasso.estimator",
     "GroupLassoClassifierCV": "lasso.tuned",
+    "evaluate": "evaluation.splits",
     "export_text": "display.text",
     "compare_with_r": "r.compare",
     "RRandom": "inputs.r_random",
