@@ -1,0 +1,1 @@
+"""The parts of slides_study.py and report_study.py."""
