@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pyrtree.display.summary import Summary, summary
     from pyrtree.display.text import export_text
     from pyrtree.evaluation.importance import group_permutation_importance
+    from pyrtree.evaluation.splits import evaluate
     from pyrtree.files.data import read_data
     from pyrtree.files.groups import read_groups
     from pyrtree.formula.classifier import FormulaClassifier, fit
@@ -57,6 +58,7 @@ __all__ = [
     "TPLDAClassifier",
     "compare_with_r",
     "datasets",
+    "evaluate",
     "export_r",
     "export_text",
     "fit",
@@ -91,6 +93,7 @@ _HOMES = {
     "CARTClassifier": "trees.cart.classifier",
     "GroupLassoClassifier": "lasso.estimator",
     "GroupLassoClassifierCV": "lasso.tuned",
+    "evaluate": "evaluation.splits",
     "export_text": "display.text",
     "compare_with_r": "r.compare",
     "RRandom": "inputs.r_random",

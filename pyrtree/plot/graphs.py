@@ -45,7 +45,9 @@ def graphs(model: Any, axes: Sequence[Axes] | None = None) -> list[Axes]:
             arc = reach * np.sin(turn), one + half * (1 - np.cos(turn))
             ax.plot(*arc, color=tone, lw=1.3, alpha=own[one, other])
         marks = [
-            ax.scatter(0 * rows, rows, 45, colour(tone), marker=marker, edgecolors="0.2", lw=0.6, zorder=3)
+            ax.scatter(
+                0 * rows, rows, 45, colour(tone), marker=marker, edgecolors="0.2", lw=0.6, zorder=3
+            )
             for rows, tone, marker in (
                 (np.flatnonzero(is_discrete), 1, "s"),
                 (np.flatnonzero(~is_discrete), 4, "o"),
