@@ -1,6 +1,7 @@
 import os
 from functools import cache
 
+import matplotlib.pyplot as plt
 import pytest
 
 from pyrtree import RUnavailableError
@@ -28,6 +29,13 @@ def live_r(request, monkeypatch):
             (pytest.fail if R_IS_REQUIRED else pytest.skip)(reason)
         if reason := obstacle(marker.args):
             pytest.skip(reason)
+
+
+@pytest.fixture(autouse=True)
+def figures_off_screen():
+    plt.switch_backend("agg")
+    yield
+    plt.close("all")
 
 
 @pytest.fixture

@@ -30,6 +30,7 @@ TWO_CLASS = [
     pyrtree.GroupLassoClassifier(),
     pyrtree.GroupLassoClassifierCV(cv=3, alphas=20, random_state=0),
 ]
+FORMULA = pyrtree.FormulaClassifier("~ .", pyrtree.LDA())
 ESTIMATORS = [
     pyrtree.LDA(),
     pyrtree.QDA(),
@@ -47,7 +48,7 @@ def model(request):
 
 CONVENTIONS = [
     pytest.param(estimator, check, id=f"{type(estimator).__name__}-{check.func.__name__}")
-    for model in [*ESTIMATORS[:-1], pyrtree.CARTClassifier(), *TWO_CLASS]
+    for model in [*ESTIMATORS[:-1], pyrtree.CARTClassifier(), *TWO_CLASS, FORMULA]
     for estimator, check in estimator_checks_generator(model)
     if "array_api" not in check.func.__name__  # opt-in, and for estimators that run on GPU arrays
 ]

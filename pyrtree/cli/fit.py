@@ -27,10 +27,9 @@ def run(options: Namespace) -> int:
     _check_targets([path for path in (options.output, options.export_r) if path], options)
     data = training_data(options)
     new = new_data(options.predict, data, options) if options.predict else None
-    model = unfitted_model(options, data)
     if options.model == "forest":
-        model.model.set_params(oob_score=True, oob_importance=True)
-    model.fit(data)
+        options.set = ["oob_score=True", "oob_importance=True", *options.set]
+    model = unfitted_model(options, data).fit(data)
 
     files: list[tuple[Path, bytes]] = []
     predictions = "" if new is None else as_csv(_predictions(model, new))

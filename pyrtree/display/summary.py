@@ -85,11 +85,7 @@ def summary(model: Any) -> Summary:
         f"{type(inner).__name__}: {inner.n_samples_fit_} rows, {inner.n_features_in_} columns, "
         f"{len(inner.classes_)} classes"
     )
-    tree = (
-        export_text(inner, max_depth=_DEEPEST, digits=3).split("\n", 1)[1].strip()
-        if is_tree
-        else ""
-    )
+    tree = export_text(inner, max_depth=_DEEPEST).split("\n", 1)[1].strip() if is_tree else ""
     return Summary(title, facts, tables, tree)
 
 

@@ -12,6 +12,8 @@ from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from pyrtree.arrays import Floats, Ints, Segments
+from pyrtree.evaluation.rises import importance_frame
+from pyrtree.formula.classifier import FormulaClassifier
 from pyrtree.inputs.groups import read_groups
 from pyrtree.inputs.labels import class_codes, read_labels
 from pyrtree.inputs.row_weights import read_row_weights
@@ -26,7 +28,7 @@ Loss: TypeAlias = Callable[[Any, Any, Any], Floats]  # (model, X, y) -> one loss
 def group_permutation_importance(
     model: Any,
     X: Any,
-    y: Any,
+    y: Any = None,
     groups: Any = None,
     *,
     loss: str | Loss | None = None,
@@ -44,7 +46,7 @@ def group_permutation_importance(
     ----------
     model : any fitted scikit-learn estimator or pipeline
     groups : one label per column, or dict from group name to columns, optional
-        Default: the model's own `groups`, or else each column.
+        Default: the model's own `groups`, or else each column. With a formula, y may be left out.
     loss : {"brier", "log", "error", "auc", "squared"} or function, optional
         A function takes (model, X, y) and gives one loss for each row. Default: "brier" if the
         model gives probabilities, "error" for another classifier, and else "squared".
@@ -64,6 +66,9 @@ def group_permutation_importance(
         raise ValueError("X has one row, so there is nothing to permute.")
     if loss == "auc" and sample_weight is not None:
         raise ValueError('loss="auc" takes no sample_weight.')
+    if isinstance(model, FormulaClassifier):
+        y = model.response(X) if y is None else y
+        groups = model._groups_of_inputs() if groups is None else groups
     sets = read_groups(getattr(model, "groups", None) if groups is None else groups, table.header)
     X = table.cells if isinstance(X, list | tuple) else X
     labels, row_loss = read_labels(y, len(table)), _read_loss(loss, model)
@@ -79,16 +84,6 @@ def group_permutation_importance(
     after = np.array(list(run_tasks(_permuted_loss, tasks, n_jobs, progress, "group")))
     index = pd.Index(sets.names, name="group", tupleize_cols=False)
     return importance_frame(after - before, weights, sets.sizes, index)
-
-
-def importance_frame(rises: Floats, weights: Floats, sizes: Ints, index: pd.Index) -> pd.DataFrame:
-    """From the rise in each row's loss, as groups × rows."""
-    shares, n_rows = weights / weights.sum(), np.count_nonzero(weights)
-    importance = rises @ shares
-    variance = np.square(rises - importance[:, None]) @ np.square(shares)
-    se = np.sqrt(variance * n_rows / max(n_rows - 1, 1))
-    per_column = {"importance_per_column": importance / sizes, "se_per_column": se / sizes}
-    return pd.DataFrame({"size": sizes, "importance": importance, "se": se, **per_column}, index)
 
 
 def _derangement(circle: Ints) -> Ints:

@@ -86,8 +86,8 @@ def _columns(lines: Lines, path: Path) -> list[tuple[str, tuple[str, ...]]]:
     if not rows:
         raise ValueError(f"{path.name} has a header, but no rows.")
     ((width, _),) = Counter(map(len, rows)).most_common(1)
-    is_full = sum(map(bool, map(str.strip, header))) > min(1, width - 3)
-    if not is_full or len(header) < width - 1 or len(header) == 1 < width - 1:
+    is_title = sum(map(bool, map(str.strip, header))) == 1 < sum(map(bool, rows[-1]))
+    if is_title or len(header) < width - 1:
         raise ValueError(
             f"Line {lines.numbers[0]} of {path.name} does not name the {width} columns below it. "
             "Leave out any lines above the header with the option skip."

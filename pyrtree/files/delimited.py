@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
@@ -55,7 +56,7 @@ def read_lines(path: Path, sep: str | None, skip: int, encoding: str) -> Lines:
 
 def _reader(text: str, separator: str, strict: bool) -> Any:
     # write.table puts a backslash before a quote, where write.csv doubles it.
-    escape = "\\" if separator in "\t " and '\\"' in text else None
+    escape = "\\" if re.search(rf'\\"[^"\n{re.escape(separator)}]', text) else None
     return csv.reader(
         io.StringIO(text),
         delimiter=separator,

@@ -112,7 +112,7 @@ class FormulaClassifier(Classifier):
         if isinstance(given, Mapping):
             using: dict[Any, list[str]] = {}
             for term in terms:
-                for name in {name for variable in term.variables for name in names_in(variable)}:
+                for name in term.inputs:
                     using.setdefault(name, []).append(term.label)
             given = {
                 group: [term for entry in _listed(entries) for term in using.get(entry, [entry])]
@@ -123,6 +123,14 @@ class FormulaClassifier(Classifier):
         return {
             name: [column for k in own for column in terms[k].columns]
             for name, own in zip(groups.names, members, strict=True)
+        }
+
+    def _groups_of_inputs(self) -> dict[Any, list[str]]:
+        """For each group, the columns of the data that its terms use."""
+        term_of = {column: term for term in self._terms.terms for column in term.columns}
+        return {
+            group: [name for column in columns for name in term_of[column].inputs]
+            for group, columns in self.groups_.items()
         }
 
     def has_response(self, X: Any) -> bool:

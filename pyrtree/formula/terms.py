@@ -52,6 +52,10 @@ class Term:
     def is_plain(self) -> bool:
         return self.is_passed_on and self.variables == (Name(self.label),)
 
+    @property
+    def inputs(self) -> list[str]:
+        return list(dict.fromkeys(name for each in self.variables for name in names_in(each)))
+
     def values(self, variables: list[Any], n_rows: int) -> dict[str, Any]:
         """By column. The first variable's columns vary fastest."""
         if self.is_passed_on:
@@ -116,8 +120,7 @@ class Terms:
 
     @cached_property
     def inputs(self) -> list[str]:
-        variables = (variable for term in self.terms for variable in term.variables)
-        return list(dict.fromkeys(name for each in variables for name in names_in(each)))
+        return list(dict.fromkeys(name for term in self.terms for name in term.inputs))
 
     def frame(self, data: pd.DataFrame) -> pd.DataFrame:
         if (data.columns.get_indexer(self.inputs) < 0).any():

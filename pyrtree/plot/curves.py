@@ -23,7 +23,7 @@ def pruning(model: Any, ax: Axes | None = None) -> Axes:
     tree that was kept, and CART's dotted line lies one standard error above the least."""
     model = model_for("pruning", model, BaseGroupTree | CARTClassifier, "a single tree")
     path = model.pruning_path_
-    if path is None and "xerror" not in getattr(model, "cp_table_", ()):
+    if path is None and not (isinstance(model, CARTClassifier) and model._has_held_out):
         raise NothingToPlotError(
             "No rows were held out, so there is no curve. Fit with pruning, or cv."
         )

@@ -15,6 +15,7 @@ from pyrtree.cg.tuned import CGTreeClassifierCV
 from pyrtree.plot.canvas import ROW_HEIGHT, colour, legend, model_for, name_rows, short
 
 _FAINTEST = 0.05  # edge probability that is drawn
+_OUTLINE: Any = {"edgecolors": "0.2", "lw": 0.6, "zorder": 3}
 
 
 def graphs(model: Any, axes: Sequence[Axes] | None = None) -> list[Axes]:
@@ -36,7 +37,7 @@ def graphs(model: Any, axes: Sequence[Axes] | None = None) -> list[Axes]:
 
     strengths = _strengths(model)[:, order][:, :, order]
     is_common, is_discrete = strengths.min(axis=0) >= _FAINTEST, order < fitted.layout.n_discrete
-    longest = np.ptp(np.nonzero(strengths >= _FAINTEST)[1:], axis=0).max(initial=1)
+    longest = np.ptp(np.nonzero(strengths >= _FAINTEST)[1:], axis=0).max(initial=9)
     turn = np.linspace(0, np.pi, 40)
     for ax, label, own in zip(axes, model.classes_, strengths, strict=True):
         for one, other in np.argwhere(np.triu(own >= _FAINTEST)):
@@ -44,15 +45,13 @@ def graphs(model: Any, axes: Sequence[Axes] | None = None) -> list[Axes]:
             tone = "0.35" if is_common[one, other] else colour(5)
             arc = reach * np.sin(turn), one + half * (1 - np.cos(turn))
             ax.plot(*arc, color=tone, lw=1.3, alpha=own[one, other])
-        marks = [
-            ax.scatter(
-                0 * rows, rows, 45, colour(tone), marker=marker, edgecolors="0.2", lw=0.6, zorder=3
-            )
-            for rows, tone, marker in (
-                (np.flatnonzero(is_discrete), 1, "s"),
-                (np.flatnonzero(~is_discrete), 4, "o"),
-            )
-        ]
+        marks = []
+        for is_kind, tone, marker in (
+            (is_discrete, colour(1), "s"),
+            (~is_discrete, colour(4), "o"),
+        ):
+            rows = np.flatnonzero(is_kind)
+            marks.append(ax.scatter(0 * rows, rows, 45, tone, marker=marker, **_OUTLINE))
         name_rows(ax, names)
         ax.tick_params(left=False, labelleft=ax is axes[0])
         ax.set(xlim=(-0.08, 1.05), xticks=[], axisbelow=True)

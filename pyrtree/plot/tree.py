@@ -45,7 +45,7 @@ def tree(
     widths = np.array(
         [_width(f"{box}\n{text}") for box, text in zip(boxes, questions, strict=True)]
     )
-    x = _across(shape, widths + _GAP)
+    x = _across(shape, 1.08 * widths + _GAP)
     box_height = _LINE * (boxes[0].count("\n") + 1) + 8
     heights = np.array([box_height + _LINE * len(text.splitlines()) for text in questions])
     steps = np.maximum.reduceat(heights, shape.levels.starts) + 2 * _GAP
@@ -93,7 +93,7 @@ def _question(model: Any, node: int, max_terms: int) -> str:
         rules = model.tree_.primaries
         rule = int(rules.node.searchsorted(node))
         name = str(model._columns.name(rules.variable[rule]))
-        test = condition(rules, rule, model._columns, YES, 4).removeprefix(name)
+        test = condition(rules, rule, model._columns, YES, 6).removeprefix(name)
         test = (
             test.replace(">=", "≥ ", 1)
             if test[0] == ">"

@@ -44,4 +44,4 @@ def test_only_fitted_trees():
     with pytest.raises(NotFittedError):
         export_text(GroupTreeClassifier())
     with pytest.raises(TypeError, match="LDA is none"):
-        export_text(LDA())
+        export_text(LDA().fit([[0], [1], [3], [5]], [0, 0, 1, 1]))

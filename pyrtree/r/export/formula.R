@@ -1,7 +1,7 @@
-# A column for use in a term. Integers could overflow.
+# A column for use in a term. Integers could overflow, and R takes NA alone for a logical.
 variable <- function(data, name) {
   x <- column(data, name)
-  if (is.numeric(x)) as.double(x) else x
+  if (is.numeric(x) || is.logical(x) && all(is.na(x))) as.double(x) else x
 }
 
 # One more value, since these refuse a column in which all are missing.

@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
 from pyrtree.arrays import Floats, Ints, divide, membership
-from pyrtree.evaluation.importance import importance_frame
+from pyrtree.evaluation.rises import importance_frame
 from pyrtree.parallel import run_tasks
 from pyrtree.trees.forest.draws import Lottery
 from pyrtree.trees.forest.ensemble import Ensemble
