@@ -9,6 +9,7 @@ import pytest
 from pyrtree import export_r
 from pyrtree.r.process import R
 from pyrtree.r.script import literal
+from pyrtree.short_names import model_named
 
 ROOT = Path(__file__).parents[1]
 
@@ -87,3 +88,11 @@ def r_frame(data):
 def exported_probabilities(model, data):
     code = f"predict_proba <- {export_r(model)}\nlist(p = predict_proba({r_frame(data)}))"
     return np.reshape(in_r(code)["p"], (len(data), -1))
+
+
+def quick_model(short_name, **options):
+    """With those of the options that it has."""
+    model, options = model_named(short_name), {"n_estimators": 10, **options}
+    if short_name == "lasso-cv":
+        options |= {"alphas": 10, "cv": 3}
+    return model.set_params(**{name: options[name] for name in options.keys() & model.get_params()})

@@ -27,6 +27,7 @@ from pyrtree.inputs.folds import read_splits
 from pyrtree.inputs.groups import read_pairs
 from pyrtree.inputs.table import Table, read_table
 
+MAX_COLUMNS = 2500  # the time grows with their cube
 _LIMITS = (3.0, 12.0)  # of the log-odds that one column can give
 _STANDARD_ERRORS = 2  # by which a candidate must beat the first; choosing freely adds error
 
@@ -126,6 +127,11 @@ class CGTreeClassifierCV(BaseCG):
             if sharings.ndim != 1 or not sharings.size or not (abs(sharings - 0.5) <= 0.5).all():
                 raise ValueError(f"sharings must list numbers from 0 to 1, not {self.sharings}.")
             structures = list(product(sharings.tolist(), (True, False)))
+            if table.header.n_columns > MAX_COLUMNS:
+                raise ValueError(
+                    f"X has {table.header.n_columns:,} columns, and averaging over forests takes at "
+                    f"most {MAX_COLUMNS:,}. Use fewer, or CGTreeClassifier."
+                )
             columns = self._first_stream(table, is_whole=True).columns
             self._columns = NormalScores.of(columns, table)
             self.skewed_ = table.header.keys[list(self._columns.lines)].tolist()

@@ -1,5 +1,6 @@
 """The frozen record of how a formula makes a model's columns from a data frame."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,7 @@ from pyrtree.arrays import Floats
 from pyrtree.formula import bases, functions, values
 from pyrtree.formula.expansion import check_names, expand
 from pyrtree.formula.syntax import Expression, Name, label, names_in
+from pyrtree.inputs.design import check_dummies
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,8 @@ class Terms:
                 # A factor loses a column if the rest of its term is already in the model.
                 earlier = [set(each) for each in expansion.terms[:position] if len(members) > 1]
                 contrasts = [any({*members} - {k} <= e for e in [set(), *earlier]) for k in members]
+                widths = [len(v.unique()) if values.is_factor(v) else v[0].size for v in found]
+                check_dummies(len(data), math.prod(widths), name)
                 term = Term(name, frozen, *_layout(variables, found, contrasts))
             terms.append(term)
             columns |= term.values(list(found), len(data))

@@ -13,7 +13,7 @@ from pyrtree.inputs.factors import find_levels, level_codes, numbers
 from pyrtree.inputs.table import Coded, Header, Table
 from pyrtree.messages import listed, warn
 
-_LARGEST = 1e150  # squares of anything larger overflow
+_LARGEST = 1e150  # squares of anything larger overflow, and those of its inverse vanish
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,8 @@ class Columns:
                     levels[index] = tuple(column.values)
                 if as_in_rpart and (column.is_ordered if is_coded else found == (False, True)):
                     ordered.add(index)
+        if not as_in_rpart:
+            _refuse_tiny(table, used[table.is_plain[used]])
         return cls(
             table.header, used, levels, model_name, allow_missing, as_in_rpart, frozenset(ordered)
         )
@@ -167,6 +169,17 @@ class Columns:
                 f"{self.model_name} takes none. Impute them, or drop those rows."
             )
         return values
+
+
+def _refuse_tiny(table: Table, positions: Ints) -> None:
+    """Such a column would pass for a constant. The first rows clear nearly every column."""
+    for rows in (slice(0, 8), slice(0, len(table))):
+        largest = np.fmax.reduce(np.abs(quieted(table.numbers(rows, positions))))
+        positions = positions[(largest > 0) & (largest < 1 / _LARGEST)]
+        if not positions.size:
+            return
+    names = listed(table.header.names[position] for position in positions)
+    raise ValueError(f"Column {names} has only values below {1 / _LARGEST:g}. Rescale it.")
 
 
 def _pair_codes(values: Floats, levels: Floats, indices: Ints, unseen: dict[int, Any]) -> Floats:

@@ -1,13 +1,16 @@
 """The numeric matrix of a method that needs numbers: factors become dummies."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pyrtree.arrays import Bools, Floats, Ints, ranges
+from pyrtree.arrays import Bools, Floats, Ints, ranges, row_blocks
 from pyrtree.inputs.columns import Columns
 from pyrtree.inputs.table import Table
+
+MAX_DUMMY_ENTRIES = 1_000_000_000  # 8 GB
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,13 @@ class Design:
         widths = widths[listed]
         return cls(columns, listed.repeat(widths), ranges(first_level[listed], widths), widths)
 
-    @property
+    @cached_property
     def is_dummy(self) -> Bools:
         return self.level >= 0
+
+    @cached_property
+    def _dummies(self) -> Ints:
+        return np.flatnonzero(self.is_dummy)
 
     def name(self, position: int | np.intp) -> Any:
         """A numeric column's own name, or ``factor[level]``."""
@@ -53,11 +60,22 @@ class Design:
 
     def matrix(self, table: Table) -> Floats:
         """The table's rows in this layout; read-only. A missing factor has NaN in every dummy."""
+        if self.columns.levels:
+            widest = max(self.columns.levels, key=lambda index: len(self.columns.levels[index]))
+            check_dummies(len(table), len(self._dummies), self.columns.name(widest))
         values = self.columns.encode(table)
         if not self.columns.levels and np.array_equal(self.source, np.arange(values.shape[1])):
             return values
         matrix = values.take(self.source, axis=1)
-        codes = matrix[:, self.is_dummy]
-        is_level = codes == self.level[self.is_dummy]
-        matrix[:, self.is_dummy] = np.where(np.isnan(codes), np.nan, is_level)
+        for block in row_blocks(matrix.shape) if self._dummies.size else ():
+            part = matrix[block]
+            np.copyto(part, part == self.level, where=self.is_dummy & (part == part))
         return matrix
+
+
+def check_dummies(n_rows: int, n_columns: int, widest: Any) -> None:
+    if n_rows * n_columns > MAX_DUMMY_ENTRIES:
+        raise ValueError(
+            f"{n_rows:,} rows × {n_columns:,} dummies exceed {MAX_DUMMY_ENTRIES:,} numbers. Merge "
+            f"rare levels of {widest!r}, or use fewer rows at a time. CART needs no dummies."
+        )

@@ -98,7 +98,7 @@ def test_new_rows_keep_the_training_datas_factors(saved):
 @pytest.mark.live_r
 def test_what_r_itself_writes(tmp_path):
     code = """
-    a <- data.frame(f = factor(c("z", NA, 'a "b"'), c("z", 'a "b"')), x = c(0.1, NA, 3), k = 
+    a <- data.frame(f = factor(c("z", NA, 'a "b"'), c("z", 'a "b"')), x = c(0.1, NA, 3), k =
       c(1L, NA, 3L), l = c(TRUE, NA, FALSE), row.names = c("p", "q", "r"))
     a$o <- ordered(a$f)
     b <- a; saveRDS(a, "a.rds"); save(a, b, file = "two.RData"); saveRDS(list(1), "list.rds")

@@ -52,7 +52,8 @@ def trees(data):
     n_trees = 100 if len(data.y) < 10_000 else 10
     peers = [InScikitLearn(RandomForestClassifier(n_trees))]
     if not data.has_gaps:
-        fit = f"ranger(x = columns, y = data$y, num.trees = {n_trees}, probability = TRUE, num.threads = 1)"
+        options = f"num.trees = {n_trees}, probability = TRUE, num.threads = 1"
+        fit = f"ranger(x = columns, y = data$y, {options})"
         peers.append(InR("ranger", fit, *(f"{call[:-1]}, num.threads = 1)" for call in PREDICT)))
     yield (
         f"GroupForest, {n_trees} trees",

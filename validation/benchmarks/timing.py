@@ -70,7 +70,7 @@ class InR:
                 np.asarray(values, dtype=float).tofile(Path(folder, name))
             command = ["Rscript", "--max-ppsize=500000", HERE / "timer.R", folder, self.name]
             printed = subprocess.run([*command, *self.calls], capture_output=True, text=True)
-        if not printed.stdout:
+        if len(printed.stdout.split()) < len(self.calls):
             cause = printed.stderr.strip() or "it is not installed"
             print(f"No time for {self.name} on {data.name}: {cause}", file=sys.stderr)
         return [float(each) for each in printed.stdout.split()]
@@ -125,6 +125,6 @@ def fastest(peers, data, n_tasks):
     """For each task, {name: its least time}."""
     tasks = [{} for _ in range(n_tasks)]
     for peer in peers:
-        for task, time in zip(tasks, peer.times(data), strict=False):
-            task[peer.name] = min(time, task.get(peer.name, np.inf))
+        for task, taken in zip(tasks, peer.times(data), strict=False):
+            task[peer.name] = min(taken, task.get(peer.name, np.inf))
     return tasks
