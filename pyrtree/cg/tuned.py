@@ -129,8 +129,8 @@ class CGTreeClassifierCV(BaseCG):
             structures = list(product(sharings.tolist(), (True, False)))
             if table.header.n_columns > MAX_COLUMNS:
                 raise ValueError(
-                    f"X has {table.header.n_columns:,} columns, and averaging over forests takes at "
-                    f"most {MAX_COLUMNS:,}. Use fewer, or CGTreeClassifier."
+                    f"X has {table.header.n_columns:,} columns, and averaging over forests takes "
+                    f"at most {MAX_COLUMNS:,}. Use fewer, or CGTreeClassifier."
                 )
             columns = self._first_stream(table, is_whole=True).columns
             self._columns = NormalScores.of(columns, table)

@@ -37,5 +37,6 @@ def say(message: str) -> None:
     """One line on standard error, with Python's remedies put as the command line's."""
     message = re.sub(r"the option (\w+)", lambda found: f"--{found[1].replace('_', '-')}", message)
     message = message.replace("declare it with .astype('category')", "list it in --factors")
+    message = re.sub(r"(missing .*rop those rows)", r"\1 with --na-omit", message)
     message = message.replace("by rerecord=True", "with --rerecord")
     print("pyrtree:", *message.split(), file=sys.stderr)

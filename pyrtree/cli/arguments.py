@@ -85,6 +85,11 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="a parameter of the model; may be repeated",
     )
+    add(
+        "--na-omit",
+        action="store_true",
+        help="leave out the rows that lack a column of the formula",
+    )
     add("--seed", type=int, default=0, help="for the folds and the model (default: 0)")
 
 

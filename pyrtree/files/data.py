@@ -1,15 +1,12 @@
 """`read_data`: a data frame from a text file or from one of R's."""
 
 import os
-import warnings
 from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from pyrtree.arrays import quieted
 from pyrtree.files.cells import MISSING, TextColumn, decimal_mark
 from pyrtree.files.delimited import Lines, read_lines
 from pyrtree.inputs.factors import has_text
@@ -57,7 +54,9 @@ def read_data(
     """
     path, factors = Path(path), {factors} if isinstance(factors, str) else set(factors)
     if path.suffix.lower() in (".rds", ".rdata", ".rda"):
-        frame = _from_r(path, name)
+        from pyrtree.files.from_r import read_r_file  # slow to import
+
+        frame = read_r_file(path, name)
         _check_names(list(frame), factors, path)
         return frame.astype(dict.fromkeys(factors, "category"))
     if path.suffix.lower() in (".xls", ".xlsx", ".ods"):
@@ -130,30 +129,3 @@ def _check_names(names: list[str], factors: set[str], path: Path) -> None:
         raise ValueError(f"{path.name} has several columns named {listed(repeated)}.")
     if unknown := factors - set(names):
         raise ValueError(f"factors lists {listed(sorted(unknown))}, which {path.name} lacks.")
-
-
-def _from_r(path: Path, name: str | None) -> pd.DataFrame:
-    import rdata  # slow to import
-
-    content = path.read_bytes()
-    # It warns of each class that it has no type for, such as a tibble, and reads what lies beneath.
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            found: Any = rdata.conversion.convert(rdata.parser.parse_data(content))
-        except Exception as error:
-            raise ValueError(
-                f"{path.name} cannot be read ({error}). In R, save a data frame of plain columns "
-                "with saveRDS."
-            ) from error
-    objects = found if isinstance(found, dict) else {name or path.stem: found}
-    frames = {str(key): each for key, each in objects.items() if isinstance(each, pd.DataFrame)}
-    if not frames:
-        raise ValueError(f"{path.name} holds no data frame. In R, make one with data.frame().")
-    if name not in frames and (name is not None or len(frames) > 1):
-        raise ValueError(f"{path.name} holds {listed(frames)}. Choose one with the option name.")
-    frame = frames[name or next(iter(frames))].rename(columns=str)
-    for column in frame.select_dtypes("category"):
-        frame[column] = frame[column].cat.rename_categories(str)
-    for column in frame.select_dtypes("float64"):
-        frame[column] = quieted(frame[column].to_numpy())
-    return frame

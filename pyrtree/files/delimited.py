@@ -1,9 +1,11 @@
 """The header and the cells of a CSV file or its like, still as text."""
 
 import csv
+import gzip
 import io
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -24,7 +26,8 @@ class Lines:
 
 def read_lines(path: Path, sep: str | None, skip: int, encoding: str) -> Lines:
     try:
-        text = path.read_text(encoding).removeprefix("\ufeff")
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding=encoding) as file:
+            text = file.read().removeprefix("\ufeff")
     except UnicodeError as error:
         raise ValueError(
             f"{path.name} is not {encoding} text. Save it as CSV in UTF-8, or name its encoding "
@@ -40,7 +43,7 @@ def read_lines(path: Path, sep: str | None, skip: int, encoding: str) -> Lines:
     text = "".join(islice(io.StringIO(text), skip, None))
     separator = sep or max(_SEPARATORS, key=lambda candidate: _fit(text, candidate))
 
-    reader, lines = _reader(text, separator, strict=True), Lines(separator, [], [])
+    reader, lines = _reader(text, separator), Lines(separator, [], [])
     try:
         for row in reader:
             if any(map(str.strip, row)):
@@ -54,7 +57,7 @@ def read_lines(path: Path, sep: str | None, skip: int, encoding: str) -> Lines:
     return lines
 
 
-def _reader(text: str, separator: str, strict: bool) -> Any:
+def _reader(text: str, separator: str) -> Any:
     # write.table puts a backslash before a quote, where write.csv doubles it.
     escape = "\\" if re.search(rf'\\"[^"\n{re.escape(separator)}]', text) else None
     return csv.reader(
@@ -62,17 +65,16 @@ def _reader(text: str, separator: str, strict: bool) -> Any:
         delimiter=separator,
         escapechar=escape,
         skipinitialspace=True,
-        strict=strict,
+        strict=True,
     )
 
 
 def _fit(text: str, separator: str) -> float:
     """The share of the first lines that this separator cuts into as many cells as most."""
     start = "".join(islice(io.StringIO(text), _LINES_TO_JUDGE))
-    try:
-        widths = [len(row) for row in _reader(start, separator, strict=False) if any(row)]
-    except csv.Error:
-        return 0
+    widths: list[int] = []
+    with suppress(csv.Error):  # a quote in the middle of a cell, or at the end of this start
+        widths.extend(len(row) for row in _reader(start, separator) if any(row))
     if not widths:
         return 0
     ((usual, count),) = Counter(widths).most_common(1)

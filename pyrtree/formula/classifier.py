@@ -19,9 +19,12 @@ from pyrtree.formula.expansion import check_names, sides
 from pyrtree.formula.syntax import Name, label, names_in
 from pyrtree.formula.terms import Terms
 from pyrtree.inputs.groups import read_groups
-from pyrtree.inputs.labels import read_labels
+from pyrtree.inputs.labels import declared_order, read_labels, refuse_measurements
 from pyrtree.inputs.table import Header, Table, read_table
+from pyrtree.messages import listed
 from pyrtree.short_names import model_named
+
+_MOST_NUMBERED_CLASSES = 30
 
 
 def fit(formula: str, data: Any, model: Any, **fit_parameters: Any) -> "FormulaClassifier":
@@ -86,7 +89,7 @@ class FormulaClassifier(Classifier):
             self._header, data = table.header, _as_frame(table, table.header)
             if y is None:
                 y = self.response(data)
-            read_labels(y, len(data))
+            _check_response(y, len(data))
             parameters = self.model.get_params()
             is_ours = any(
                 isinstance(each, Classifier) for each in (self.model, *parameters.values())
@@ -118,6 +121,10 @@ class FormulaClassifier(Classifier):
                 group: [term for entry in _listed(entries) for term in using.get(entry, [entry])]
                 for group, entries in given.items()
             }
+            labels = {term.label for term in terms}
+            others = {entry for entries in given.values() for entry in entries} - labels
+            if unused := [name for name in self._header.names if name in others]:
+                raise ValueError(f"The groups list {listed(unused)}, which the formula leaves out.")
         groups = read_groups(given, Header(len(terms), pd.Index([term.label for term in terms])))
         members = np.split(groups.members, Segments(groups.sizes).stops[:-1])
         return {
@@ -196,6 +203,14 @@ def fitted_model(model: Any) -> Any:
     if isinstance(model, Classifier):
         model._check_fitted()
     return model.model_ if isinstance(model, FormulaClassifier) else model
+
+
+def _check_response(y: Any, n_rows: int) -> None:
+    """R would fit a regression to a measured response, and drop the rows without one."""
+    labels = read_labels(y, n_rows)
+    is_number = labels.dtype.kind in "iuf" and declared_order(y) is None
+    if is_number and len(values := np.unique(labels)) > _MOST_NUMBERED_CLASSES:
+        refuse_measurements(values, "If they are classes, put the response in factor().")
 
 
 def _as_frame(table: Table, training: Header) -> pd.DataFrame:

@@ -19,9 +19,9 @@ from pyrtree.formula.values import logical, numbers, positions
 def _numeric(function: Callable[..., Any]) -> Callable[..., Any]:
     """R makes NaN of log(-1), and drops the row. Here that is an error."""
 
-    def apply(*arguments: Any) -> Any:
-        given = [numbers(each) for each in arguments]
-        is_recycled = any(isinstance(each, tuple) for each in arguments)
+    def apply(*vectors: Any) -> Any:
+        given = [numbers(each) for each in vectors]
+        is_recycled = any(isinstance(each, tuple) for each in vectors)
         if is_recycled or len({each.ndim for each in given} - {0}) > 1:
             raise ValueError("its arguments differ in shape")
         with np.errstate(all="ignore"):
@@ -38,9 +38,15 @@ def _unary(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return lambda x: _numeric(function)(x)
 
 
+def _round(x: Any, digits: float = 0) -> Any:
+    if digits > 0:  # R and NumPy differ on which way 0.15 goes
+        raise ValueError("it takes no decimal places; write round(10 * x) / 10")
+    return np.round(numbers(x), int(digits))
+
+
 _ELEMENTWISE = {
     name: _unary(getattr(np, name))
-    for name in "sqrt exp expm1 log2 log10 log1p abs sign floor round sin cos tan".split()  # noqa: SIM905
+    for name in "sqrt exp expm1 log2 log10 log1p abs sign floor sin cos tan".split()  # noqa: SIM905
 }
 _COMPARISONS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -62,6 +68,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "|": lambda a, b: logical(a) | logical(b),
     "%in%": lambda x, table: logical(positions(x, table) >= 0),
     "log": lambda x, base=math.e: _numeric(lambda x, base: np.log(x) / np.log(base))(x, base),
+    "round": _round,
     "ceiling": _unary(np.ceil),
     "pmin": _numeric(lambda *parts: reduce(np.minimum, parts)),
     "pmax": _numeric(lambda *parts: reduce(np.maximum, parts)),
@@ -122,18 +129,19 @@ def _visit(node: Expression, data: pd.DataFrame, is_learning: bool) -> tuple[Any
                 call = Call(node.function, call.arguments[:1], learnt)
         value = _call(_FUNCTIONS[node.function], arguments, keywords)
     except (ValueError, TypeError) as error:
-        raise ValueError(f"Cannot compute {label(_as_shown(node))}: {error}.") from error
+        shown = node if is_learning else Call(node.function, node.arguments)  # without its knots
+        raise ValueError(f"Cannot compute {label(shown)}: {error}.") from error
     return value, _with_levels(call, arguments, value) if is_learning else call
 
 
 def _call(function: Callable[..., Any], arguments: list[Any], keywords: dict[str, Any]) -> Any:
-    inspect.signature(function).bind(*arguments, **keywords)  # its message names no Python function
+    signature = inspect.signature(function)
+    try:
+        signature.bind(*arguments, **keywords)
+    except TypeError:
+        names = ", ".join(name.replace("_", ".") for name in signature.parameters)
+        raise ValueError(f"it supports only the arguments ({names})") from None
     return function(*arguments, **keywords)
-
-
-def _as_shown(node: Call) -> Call:
-    """Without what it has learnt."""
-    return Call(node.function, node.arguments[:1]) if node.function in _LEARNERS else node
 
 
 def _with_levels(call: Call, arguments: list[Any], result: Any) -> Expression:

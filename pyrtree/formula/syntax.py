@@ -142,6 +142,8 @@ def _as_typed(leaf: Name | Constant) -> str:
         return leaf.text if re.fullmatch(_PLAIN_NAME, leaf.text) else f"`{leaf.text}`"
     if isinstance(leaf.value, str):
         return f'"{leaf.value}"'
+    if isinstance(leaf.value, tuple):
+        return written(Call("c", tuple(map(Constant, leaf.value))), _as_typed)
     words = (word for word, value in _CONSTANTS.items() if value is leaf.value)
     return next(words, None) or f"{leaf.value:.15g}"
 

@@ -123,6 +123,8 @@ def cut(
     edges = in_order(breaks)
     shape = "({:g},{:g}]" if right else "[{:g},{:g})"
     names = [shape.format(*pair) for pair in pairwise(edges)] if labels is None else _listed(labels)
+    if len(names) != len(edges) - 1:
+        raise ValueError("it needs one label for each interval")
     if include_lowest and labels is None:
         end = 0 if right else -1
         names[end] = names[end].replace("(", "[").replace(")", "]")
@@ -135,6 +137,8 @@ def cut(
 
 def comparison(holds: Callable[[Any, Any], Any]) -> Callable[[Any, Any], BooleanArray]:
     def compare(a: Any, b: Any) -> BooleanArray:
+        if isinstance(a, tuple) or isinstance(b, tuple):
+            raise ValueError("to compare with several values, use %in%")
         if coded := [each for each in (a, b) if isinstance(each, pd.Categorical)]:
             levels = [level for each in coded for level in each.categories]
             if holds in (operator.eq, operator.ne):
@@ -157,6 +161,8 @@ def ifelse(test: Any, yes: Any, no: Any) -> Any:
     flags = numbers(test)
     if isinstance(yes, str) and isinstance(no, str):
         return pd.Categorical(pd.Series(np.where(flags != 0, yes, no)).mask(np.isnan(flags)))
+    if isinstance(yes, str) or isinstance(no, str):
+        raise ValueError("its two outcomes must both be numbers, or both be quoted text")
     chosen = np.where(np.isnan(flags), np.nan, np.where(flags != 0, numbers(yes), numbers(no)))
     is_logical = all(isinstance(each, bool | BooleanArray) for each in (yes, no))
     return logical(chosen) if is_logical else chosen

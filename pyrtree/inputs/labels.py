@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -66,11 +66,15 @@ def find_classes(labels: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
         if np.isinf(classes).any():
             raise ValueError("y has infinite labels. Drop those rows.")
         if (classes % 1).any() and len(classes) > min(_MANY_CLASSES, len(labels) / 2):
-            raise ValueError(
-                f"Unknown label type: continuous. y has {len(classes)} different values such as "
-                f"{listed(classes, 3)}, and a classifier needs class labels."
-            )
+            refuse_measurements(classes)
     return classes, codes
+
+
+def refuse_measurements(values: NDArray[Any], remedy: str = "") -> NoReturn:
+    raise ValueError(
+        f"Unknown label type: continuous. y has {len(values)} different values such as "
+        f"{listed(values, 3)}, and a classifier needs class labels. {remedy}".strip()
+    )
 
 
 def merged_classes(known: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:

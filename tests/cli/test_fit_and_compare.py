@@ -53,6 +53,16 @@ def test_groups_and_parameters_reach_the_model(capsys):
     assert "Leaves: 2; depth: 1" in printed
 
 
+def test_incomplete_rows_are_left_out_only_on_request(data, capsys):
+    data.assign(age=data["age"].mask(data.index < 5), town=None).to_csv("gaps.csv")
+    command = "fit gaps.csv --formula 'y ~ . - town' --model lda --folds 0"
+    assert run(command) == 2
+    assert "with --na-omit" in capsys.readouterr().err
+    assert run(f"{command} --na-omit") == 0
+    printed = capsys.readouterr()
+    assert ("115 rows" in printed.out, "leaves out 5 of 120" in printed.err) == (True, True)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -61,7 +71,7 @@ def test_groups_and_parameters_reach_the_model(capsys):
         ("data.csv --formula 'y ~ agee'", "Did you mean 'age'"),
         ("data.csv --formula 'age ~ .'", "continuous"),
         ("data.csv --set tol=-1", "'tol' parameter"),
-        ("data.csv --set cp=1", "The names are"),
+        ("data.csv --set cp=1", "has no parameter 'cp'"),
         ("data.csv --groups groups.csv", "takes no groups"),
         ("data.csv --skip 500", "is empty"),
         ("data.csv --encoding ascii", "--encoding"),

@@ -104,6 +104,11 @@ def test_what_r_itself_writes(tmp_path):
     b <- a; saveRDS(a, "a.rds"); save(a, b, file = "two.RData"); saveRDS(list(1), "list.rds")
     write.csv(a, "1.txt"); write.csv2(a, "2.txt"); write.table(a, "3.txt")
     write.table(a, "4.txt", sep = "\\t", col.names = NA); write.table(a, "5.txt", sep = ",")
+    write.table(a, "6.txt", dec = ","); write.csv(a, gzfile("7.txt.gz"))
+    odd <- data.frame(day = as.Date("2020-01-02") + 0:2, f = addNA(a$f))
+    odd$m <- I(cbind(u = 1:3, v = 4:6))
+    odd$z <- scale(1:3); f <- function(x) x; fit <- lm(x ~ k, a)
+    save(f, odd, fit, file = "odd.RData")
     """
     (tmp_path / "write.R").write_text(code)
     subprocess.run(["Rscript", "write.R"], cwd=tmp_path, check=True)
@@ -118,11 +123,13 @@ def test_what_r_itself_writes(tmp_path):
     for each in (
         frame,
         read_data(tmp_path / "two.RData", name="b"),
-        *map(read_data, tmp_path.glob("*.txt")),
+        *map(read_data, tmp_path.glob("*.txt*")),
     ):
         assert each.astype(object).where(each.notna(), None).T.to_dict("list") == expected
     with pytest.raises(ValueError, match=r"'a', 'b'\. Choose one with the option name"):
         read_data(tmp_path / "two.RData")
+    odd = read_data(tmp_path / "odd.RData").iloc[1].to_dict()
+    assert odd == {"day": pd.Timestamp("2020-01-03"), "f": "<NA>", "m.u": 2, "m.v": 5, "z": 0}
     with pytest.raises(ValueError, match="holds no data frame"):
         read_data(tmp_path / "list.rds")
 

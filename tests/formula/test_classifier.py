@@ -75,7 +75,13 @@ def test_no_row_is_dropped_and_no_level_becomes_the_baseline(data):
         pyrtree.fit(FORMULA, gappy, "lda")
     with pytest.raises(ValueError, match="missing labels"):
         pyrtree.fit(FORMULA, data.assign(y=data["y"].mask(data.index < 5)), "cart")
-    for formula in ("y ~ town", "y ~ factor(town)", "y ~ age:town", "y ~ relevel(factor(town), 2)"):
+    for formula in (
+        "y ~ town",
+        "y ~ factor(town)",
+        "y ~ age:town",
+        "y ~ as.numeric(factor(town))",
+        "y ~ relevel(factor(town), 2)",
+    ):
         model = pyrtree.fit(formula, data, "lda")
         with pytest.raises(ValueError, match="Paris"):
             model.predict(data.assign(town="Paris"))
@@ -106,13 +112,16 @@ def test_a_long_sum_needs_no_recursion():
         ("y ~ I(age - mean(age))", "cannot call mean"),
         ("y ~ system('ls')", "cannot call system"),
         ("y ~ __import__('os')", "cannot be read"),
-        ("y ~ poly(age, größe, degree = 2)", "multiple values"),
+        ("y ~ poly(age, größe, degree = 2)", r"only the arguments \(x, degree, raw\)"),
         ("y ~ poly(smokes, 2)", "distinct values"),
-        ("y ~ bs(age, foo = 1)", "unexpected keyword argument 'foo'"),
+        ("y ~ bs(age, foo = 1)", "supports only the arguments"),
         ("y ~ bs(smokes, df = 5)", "knots must lie inside"),
         ("y ~ cut(age, 3)", "give the breaks"),
         ("y ~ I(town > 'Oslo')", "ordered factor"),
         ("y ~ I(age + c(1, 2))", "differ in shape"),
+        ("round(1000 * age) ~ town", r"put the response in factor\(\)"),
+        ("y ~ I(age == c(1, 2))", "use %in%"),
+        ("y ~ cut(age, c(-9, 0, 9), labels = FALSE)", "one label for each interval"),
         ("y ~ I(1)", "one value for each row"),
     ],
 )

@@ -13,6 +13,7 @@ from tests.helpers import (
     assert_close,
     exported_probabilities,
     gaussian_classes,
+    in_r,
     mixed_frame,
     r_frame,
 )
@@ -80,6 +81,22 @@ def test_names_stay_text_in_plain_r(tmp_path):
     )
     printed = subprocess.check_output(["Rscript", "--vanilla", "use.R"], cwd=tmp_path, text=True)
     assert_close(printed.split(), model.predict_proba(data).ravel())
+
+
+@pytest.mark.live_r
+def test_what_read_csv_makes_of_names_and_levels(tmp_path):
+    X, y = gaussian_classes(n_columns=2)
+    data = pd.DataFrame(X, columns=["CD4+", "dose (mg)"])
+    data["code"] = np.array(["01", "02", "03"])[(y + (X[:, 0] > 1)) % 3]
+    data["sex"], data["town"] = np.where(X[:, 1] + y > 1, "F", "T"), np.array([" a", "b", None])[y]
+    data.to_csv(tmp_path / "data.csv", index=False)
+    data["town"] = data["town"].str.strip()
+    model = pyrtree.CGTreeClassifier().fit(data, y)
+    code = f"f <- {pyrtree.export_r(model)}\nlist(p = f(utils::read.csv(path)))"
+    assert_close(in_r(code, path=str(tmp_path / "data.csv"))["p"], model.predict_proba(data))
+    data.assign(**{"CD4-": 0}).to_csv(tmp_path / "data.csv", index=False)
+    with pytest.raises(pyrtree.RUnavailableError, match="Several columns could be CD4"):
+        in_r(code, path=str(tmp_path / "data.csv"))
 
 
 def test_only_a_fitted_pyrtree_model_is_exported():

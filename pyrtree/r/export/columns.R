@@ -2,6 +2,9 @@
 column <- function(data, key) {
   if (is.character(key) && !key %in% names(data)) {
     if (!make.names(key) %in% names(data)) stop("The data has no column ", key, call. = FALSE)
+    if (paste0(make.names(key), ".1") %in% names(data)) {
+      stop("Several columns could be ", key, ". Read them with check.names = FALSE", call. = FALSE)
+    }
     key <- make.names(key)
   }
   data[[key]]
@@ -12,8 +15,13 @@ level_codes <- function(x, levels, name, allow_missing) {
   values <- if (is.factor(x)) as.character(x) else x
   if (is.logical(levels)) values <- as.logical(values)
   if (is.numeric(levels)) values <- suppressWarnings(as.numeric(values))
-  codes <- match(values, levels)
-  unknown <- is.na(codes) & !is.na(x)
+  if (is.character(levels) && !is.character(values)) { # read.csv makes 1 of "01", and FALSE of "F"
+    levels <- if (is.logical(values)) as.logical(levels) else suppressWarnings(as.numeric(levels))
+    levels[levels %in% levels[duplicated(levels)]] <- NA
+  }
+  codes <- match(values, levels, incomparables = NA)
+  codes[is.na(codes)] <- match(trimws(values[is.na(codes)]), levels, incomparables = NA)
+  unknown <- is.na(codes) & !is.na(x) & trimws(x) != ""
   if (any(unknown)) {
     problem <- paste("Column", name, "has a level that the training rows did not:", x[unknown][1])
     if (allow_missing) warning(problem, call. = FALSE) else stop(problem, call. = FALSE)

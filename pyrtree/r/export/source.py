@@ -15,6 +15,8 @@ _HEAD = """\
 # A fitted {name} from pyrtree {version}. It needs base R only.
 #   predict_proba <- source("this_file.R")$value
 #   predict_proba(data)  # a matrix with a row for each row, and a column for each class
+# Read a CSV file as pyrtree does:
+#   read.csv(file, check.names = FALSE, strip.white = TRUE, na.strings = c("", "NA"))
 """
 _FUNCTION = """\
 function(data) {{
