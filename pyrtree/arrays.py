@@ -14,6 +14,7 @@ Ints: TypeAlias = NDArray[np.intp]
 Bools: TypeAlias = NDArray[np.bool_]
 
 BLOCK_ENTRIES = 2**16  # a block of doubles and its temporaries stay in the processor's cache
+_HARMLESS_OFFSET = 100  # of a score; subtracting it afterwards costs two digits at most
 
 
 def row_blocks(shape: tuple[int, ...], at_least: int = 1) -> Iterator[slice]:
@@ -46,6 +47,8 @@ def membership(cell: Ints, n_cells: int) -> sparse.csc_array:
 
 def project(X: Floats, centre: Floats, weights: Floats) -> Floats:
     """``(X - centre) @ weights`` without a centred copy of X."""
+    if (np.abs(centre) @ np.abs(weights)).max(initial=0) < _HARMLESS_OFFSET:
+        return (weights.T @ X.T - (centre @ weights)[:, None]).T
     projected = np.empty((len(X), weights.shape[1]))
     for block in row_blocks(X.shape, at_least=8):
         np.matmul(X[block] - centre, weights, out=projected[block])

@@ -9,6 +9,23 @@ from tqdm.auto import tqdm
 Result = TypeVar("Result")
 
 
+def in_parallel(
+    work: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], n_jobs: int | None
+) -> Iterator[Result]:
+    """``work(*task)`` for each task, in order."""
+    return Parallel(n_jobs, return_as="generator")(delayed(work)(*task) for task in tasks)
+
+
+def progress_bar(total: int, unit: str, is_shown: bool) -> Any:
+    return tqdm(total=total, unit=unit, disable=not is_shown)
+
+
+def counted(results: Iterator[Result], bar: Any, sizes: Sequence[int]) -> Iterator[Result]:
+    for result, size in zip(results, sizes, strict=True):
+        bar.update(size)
+        yield result
+
+
 def run_tasks(
     work: Callable[..., Result],
     tasks: Sequence[tuple[Any, ...]],
@@ -17,10 +34,7 @@ def run_tasks(
     unit: str,
     sizes: Sequence[int] | None = None,
 ) -> Iterator[Result]:
-    """``work(*task)`` for each task, in order. The progress bar counts `sizes` units for each."""
+    """`in_parallel`, with a progress bar of its own that counts `sizes` units for each task."""
     sizes = sizes or [1] * len(tasks)
-    results = Parallel(n_jobs, return_as="generator")(delayed(work)(*task) for task in tasks)
-    with tqdm(total=sum(sizes), unit=unit, disable=not progress) as bar:
-        for result, size in zip(results, sizes, strict=True):
-            bar.update(size)
-            yield result
+    with progress_bar(sum(sizes), unit, progress) as bar:
+        yield from counted(in_parallel(work, tasks, n_jobs), bar, sizes)

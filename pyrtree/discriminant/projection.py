@@ -14,8 +14,10 @@ from pyrtree.inputs.design import Design
 
 def centroid_scores(projected: Floats, centroids: Floats) -> Floats:
     """Rows × classes: minus half the squared distance, less the part common to all classes."""
-    half_lengths = np.square(centroids).sum(axis=-1)[..., None, :] / 2
-    return projected @ centroids.swapaxes(-1, -2) - half_lengths
+    half_lengths = np.square(centroids).sum(axis=-1, keepdims=True) / 2
+    across = projected.swapaxes(-1, -2)  # NumPy is slow along short rows
+    products = centroids * across if centroids.shape[-1] == 1 else centroids @ across
+    return (products - half_lengths).swapaxes(-1, -2)
 
 
 def direction_signs(centroids: Floats) -> Floats:

@@ -20,14 +20,29 @@ def whitening(gram: Floats | None, residuals: Callable[[], Floats], tol: float) 
     if gram is not None:
         if (inverse_factor := _by_cholesky(gram, tol)) is not None:
             return inverse_factor
-        eigenvalues, axes = np.linalg.eigh(gram)
-        largest = eigenvalues[..., -1:]
-        may_be_kept = eigenvalues > tol**2 - _GRAM_ROUND_OFF * largest
-        if not (may_be_kept & (eigenvalues < _WELL_CONDITIONED * largest)).any():
-            return _scaled(axes, np.sqrt(np.maximum(eigenvalues, 0)), tol)
-    matrix = residuals() if gram is None else np.linalg.qr(residuals(), mode="r")
+        if (axes := _by_eigenvalues(gram, tol)) is not None:
+            return axes
+        matrix = np.asarray(np.linalg.qr(residuals(), mode="r"))
+    else:
+        matrix = residuals()
+        is_wide = matrix.shape[-1] >= matrix.shape[-2]
+        if (
+            is_wide
+            and (axes := _by_eigenvalues(matrix @ matrix.swapaxes(-1, -2), tol, 2)) is not None
+        ):
+            return matrix.swapaxes(-1, -2) @ axes
     _, singular_values, rows = np.linalg.svd(matrix, full_matrices=False)
     return _scaled(rows.swapaxes(-1, -2), singular_values, tol)
+
+
+def _by_eigenvalues(gram: Floats, tol: float, power: int = 1) -> Floats | None:
+    """The eigenvectors over that power of the singular values, if those that matter are exact."""
+    eigenvalues, axes = np.linalg.eigh(gram)
+    largest = eigenvalues[..., -1:]
+    may_be_kept = eigenvalues > tol**2 - _GRAM_ROUND_OFF * largest
+    if (may_be_kept & (eigenvalues < _WELL_CONDITIONED * largest)).any():
+        return None
+    return _scaled(axes, np.maximum(eigenvalues, 0) ** (power / 2), tol**power)
 
 
 def _by_cholesky(gram: Floats, tol: float) -> Floats | None:

@@ -25,7 +25,7 @@ class GroupedData:
     class_weights: Floats
     groups: Segments  # of the columns of `values`
     variables: Segments  # the same columns by input column: one number, or a factor's dummies
-    incomplete: Ints  # the columns with missing values
+    has_gaps: bool
 
 
 @dataclass(frozen=True)
@@ -36,17 +36,14 @@ class Draw:
     slots: Segments
     is_folded: bool = False  # absolute values: a difference in spread becomes one in means
 
-    def values(self, data: GroupedData, rows: Ints, node: Ints) -> tuple[Floats, Ints]:
-        """These rows in their nodes' columns, and which of the columns may have missing values."""
+    def values(self, data: GroupedData, rows: Ints, node: Ints) -> Floats:
+        """These rows, each in its node's columns."""
         values = np.empty((len(rows), self.columns.shape[1]))
         for block in row_blocks((len(rows), 4 * values.shape[1])):
             places = self.columns.take(node[block], axis=0)
             places += rows[block, None] * data.values.shape[1]
             data.values.take(places, out=values[block], mode="clip")  # "raise" buffers
-        incomplete = data.incomplete
-        if incomplete.size:
-            incomplete = np.flatnonzero(np.isin(self.columns, incomplete).any(axis=0))
-        return np.abs(values, out=values) if self.is_folded else values, incomplete
+        return np.abs(values, out=values) if self.is_folded else values
 
 
 @dataclass(frozen=True)
@@ -76,11 +73,8 @@ class Nodes:
         self.shape = (len(data.class_weights), len(sizes))
         self.cell = self.codes * len(sizes) + self.node
 
-        if draw:
-            self.values, incomplete = draw.values(data, rows, self.node)
-        else:
-            self.values, incomplete = data.values.take(rows, axis=0), data.incomplete
-        gaps = list(self._fill_missing(incomplete))
+        self.values = draw.values(data, rows, self.node) if draw else data.values.take(rows, axis=0)
+        gaps = self._fill_missing() if data.has_gaps else rows[:0]
         self.by_class = Moments.of(self.values, self.cell, self.shape)
         self.counts = self.by_class.count  # classes × nodes × 1
         self.has_two_classes = (self.counts > 0).sum(axis=0) == 2  # nodes × 1
@@ -88,26 +82,31 @@ class Nodes:
         self.noise = round_off(self.by_class.mean)
         for block in row_blocks(self.values.shape):
             self.values[block] -= self.centres.take(self.node[block], axis=0)
-        for columns, is_missing in gaps:  # exactly, as when predicting
-            self.values[:, columns] *= ~is_missing
+        self.values.put(gaps, 0)  # exactly, as when predicting
         self.is_yes_class = self._divide_classes(jointly=draw is not None)
         self.contrast = self.contrast_of(self.by_class, self.centres)
 
     def __len__(self) -> int:
         return len(self.spans)
 
-    def _fill_missing(self, incomplete: Ints) -> Iterator[tuple[Ints, Bools]]:
-        """A missing value takes the node's mean, or 0 if it has none. Yields where they were."""
-        for block in row_blocks((len(incomplete), len(self.rows)), at_least=8):
-            columns = incomplete[block]
-            values = self.values.take(columns, axis=1)
-            is_missing, members = np.isnan(values), membership(self.node, len(self))
-            # Measured from one of its own values, a constant column stays exactly constant.
-            origin = np.nan_to_num(np.fmax.reduceat(values, self.spans.starts))
-            offsets = np.where(is_missing, 0, values - origin[self.node])
-            means = origin + divide(members @ offsets, members @ ~is_missing)
-            self.values[:, columns] = np.where(is_missing, means[self.node], values)
-            yield columns, is_missing
+    def _fill_missing(self) -> Ints:
+        """A missing value takes the node's mean, or 0 if it has none. Returns where they were."""
+        gaps = np.flatnonzero(np.isnan(self.values))
+        row, column = np.divmod(gaps, self.values.shape[1])
+        means = np.zeros((len(self), self.values.shape[1]))
+        own_mean = self.node.take(row) * means.shape[1] + column
+        n_missing = np.bincount(own_mean, minlength=means.size).reshape(means.shape)
+        n_present, members = self.spans.sizes[:, None] - n_missing, membership(self.node, len(self))
+        self.values.put(gaps, 0)
+        means += divide(members @ self.values, n_present)
+        # A second pass takes out the round-off, so that a constant column stays exactly constant.
+        self.values.put(gaps, means.take(own_mean))
+        left_over = np.zeros_like(means)
+        for block in row_blocks(self.values.shape, at_least=8 * len(self)):
+            residuals = self.values[block] - means.take(self.node[block], axis=0)
+            left_over += membership(self.node[block], len(self)) @ residuals
+        self.values.put(gaps, (means + divide(left_over, n_present)).take(own_mean))
+        return gaps
 
     def _divide_classes(self, jointly: bool) -> Bools:
         """Classes × nodes × groups: the set of classes that each group's split calls "yes".

@@ -36,9 +36,9 @@ class GroupedClassifier(Classifier):
         # A factor's dummies sum to 1, so one of them is no extra freedom.
         self.group_sizes_ = members.sum(np.maximum(widths - 1, 1))
         self.class_weights_ = read_class_weights(self.class_weight, self.classes_, codes)
-        incomplete = np.flatnonzero(np.isnan(np.ones(len(values)) @ values))
+        has_gaps = bool(np.isnan(values.sum()))
         columns, variables = Segments(members.sum(widths)), Segments(widths)
-        return GroupedData(values, codes, self.class_weights_, columns, variables, incomplete)
+        return GroupedData(values, codes, self.class_weights_, columns, variables, has_gaps)
 
     def _rule(self, impurity: Impurity, random: np.random.RandomState) -> rules.Rule:
         if self.alpha is not None and self.splitter != "penalized":

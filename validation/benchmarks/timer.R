@@ -35,6 +35,6 @@ for (call in arguments[-(1:2)]) {
     times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
   }
   sink()
-  if (!exists("fit")) fit <- result
+  if (!exists("fit", inherits = FALSE)) fit <- result
   cat(median(times), "\n")
 }

@@ -12,9 +12,9 @@ from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
 from pyrtree.arrays import Floats, Ints, divide, membership
 from pyrtree.evaluation.rises import importance_frame
-from pyrtree.parallel import run_tasks
+from pyrtree.parallel import counted, in_parallel, progress_bar, run_tasks
 from pyrtree.trees.forest.draws import Lottery
-from pyrtree.trees.forest.ensemble import Ensemble
+from pyrtree.trees.forest.ensemble import Ensemble, smallest_split
 from pyrtree.trees.forest.growth import ForestGrower, Stand
 from pyrtree.trees.forest.out_of_bag import Permutations, mean_votes, settle
 from pyrtree.trees.growth import Stopping
@@ -25,6 +25,8 @@ from pyrtree.trees.rules import Splitter
 
 _GROUPS_PER_ROOT = 1.7  # times the square root of their number: 6 of 12
 _STAND_ENTRIES = 2**21  # of trees × rows × drawn columns: worth sending to a worker
+_ROWS_FOR_MEDIANS = _ROWS_FOR_A_PILOT = 2000
+_PILOT_TREES, _PILOT_MARGIN = 10, 4  # few trees call for more shrinkage than many
 _HOW_MANY = [Interval(Integral, 1, None, closed="left"), Interval(RealNotInt, 0, 1, closed="right")]
 
 
@@ -143,8 +145,8 @@ class GroupForestClassifier(GroupedClassifier):
             random = check_random_state(self.random_state)
             seeds = np.random.SeedSequence(int(random.randint(2**31 - 1)))
             data = self._centred(self._grouped_data(table, codes))
-            stands = self._grow(self._grower(data, random), seeds)
-            self._settle(stands, codes)
+            stands, shrinkages = self._grow(self._grower(data, random), seeds)
+            self._settle(stands, shrinkages, codes)
             for name in ("oob_decision_function_", "oob_score_", "oob_importances_"):
                 self.__dict__.pop(name, None)
             if self.oob_score:
@@ -154,11 +156,10 @@ class GroupForestClassifier(GroupedClassifier):
         return self
 
     def _centred(self, data: GroupedData) -> GroupedData:
-        sample = data.values[:: len(data.values) // 2000 + 1]
-        self._medians = np.median(sample, axis=0)
-        for column in data.incomplete:
-            present = data.values[~np.isnan(data.values[:, column]), column]
-            self._medians[column] = np.median(present) if present.size else 0
+        sample = np.sort(data.values[:: len(data.values) // _ROWS_FOR_MEDIANS + 1], axis=0)
+        last = np.maximum(np.count_nonzero(sample == sample, axis=0) - 1, 0)  # NaN sorts last
+        middle = np.take_along_axis(sample, np.stack([last // 2, (last + 1) // 2]), axis=0)
+        self._medians = np.nan_to_num(middle.mean(axis=0))
         values = np.zeros((len(data.values), len(self._medians) + 1))
         np.subtract(data.values, self._medians, out=values[:, :-1])
         return replace(data, values=values)
@@ -175,19 +176,39 @@ class GroupForestClassifier(GroupedClassifier):
         stopping = Stopping(self.max_depth, min_rows=self.min_samples_split)
         return ForestGrower(data, lottery, rule, self.combine, self.beyond_means, stopping)
 
-    def _grow(self, grower: ForestGrower, seeds: np.random.SeedSequence) -> list[Stand]:
-        """The trees are shared out by the size of the data alone, so `n_jobs` changes nothing."""
-        entries = self.n_estimators * self.n_samples_fit_ * grower.lottery.mean_width
-        n_stands = min(-(-entries // _STAND_ENTRIES), self.n_estimators)
-        sizes = [len(part) for part in np.array_split(np.arange(self.n_estimators), n_stands)]
-        tasks = list(zip(sizes, seeds.spawn(n_stands), strict=True))
-        return list(run_tasks(grower.grow, tasks, self.n_jobs, self.progress, "tree", sizes))
+    def _grow(
+        self, grower: ForestGrower, seeds: np.random.SeedSequence
+    ) -> tuple[list[Stand], Floats]:
+        """The trees, and the shrinkages to choose from.
 
-    def _settle(self, stands: list[Stand], codes: Ints) -> None:
-        if self.shrinkage is None:
-            shrinkages = np.array([0, *2 ** np.arange(1, np.log2(len(codes)) + 2)])
-        else:
+        On large data a few trees go first. The others leave out splits that would be cut off.
+        """
+        codes, n_trees = grower.data.codes, self.n_estimators
+        shrinkages = np.array([0, *2 ** np.arange(1, np.log2(len(codes)) + 2)])
+        if self.shrinkage is not None:
             shrinkages = np.array([self.shrinkage], dtype=np.float64)
+        with progress_bar(n_trees, "tree", self.progress) as bar:
+            stands: list[Stand] = []
+            if len(codes) >= _ROWS_FOR_A_PILOT and n_trees > _PILOT_TREES and len(shrinkages) > 1:
+                stands = self._stands(grower, _PILOT_TREES, seeds, bar)
+                pilot, _ = settle(stands, codes, self.class_weights_, shrinkages, self.calibrate)
+                shrinkages = shrinkages[shrinkages >= pilot / _PILOT_MARGIN]
+                n_trees -= _PILOT_TREES
+            min_rows = max(self.min_samples_split, smallest_split(shrinkages[0], len(codes)))
+            grower = replace(grower, stopping=replace(grower.stopping, min_rows=min_rows))
+            return stands + self._stands(grower, n_trees, seeds, bar), shrinkages
+
+    def _stands(
+        self, grower: ForestGrower, n_trees: int, seeds: np.random.SeedSequence, bar: Any
+    ) -> list[Stand]:
+        """The trees are shared out by the size of the data alone, so `n_jobs` changes nothing."""
+        entries = n_trees * self.n_samples_fit_ * grower.lottery.mean_width
+        n_stands = min(-(-entries // _STAND_ENTRIES), n_trees)
+        sizes = [len(part) for part in np.array_split(np.arange(n_trees), n_stands)]
+        tasks = list(zip(sizes, seeds.spawn(n_stands), strict=True))
+        return list(counted(in_parallel(grower.grow, tasks, self.n_jobs), bar, sizes))
+
+    def _settle(self, stands: list[Stand], shrinkages: Floats, codes: Ints) -> None:
         self.shrinkage_, self._calibration = settle(
             stands, codes, self.class_weights_, shrinkages, self.calibrate
         )

@@ -13,6 +13,11 @@ from pyrtree.trees.structure import Answers, Tree
 _NEGLIGIBLE = 0.01  # a split that keeps less of its effect is cut off
 
 
+def smallest_split(shrinkage: float, n_rows: int) -> int:
+    """No split of fewer rows survives this shrinkage, in a tree of at least half the rows."""
+    return int(shrinkage / np.sqrt((1 + (2 * shrinkage / n_rows) ** 2) / _NEGLIGIBLE - 1))
+
+
 @dataclass(frozen=True)
 class Ensemble:
     shape: Tree  # with a root for each tree
