@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pyrtree import LDA, evaluate
+from pyrtree import LDA, QDA, evaluate
 from pyrtree.datasets import make_conditional_gaussian
 from tests.helpers import assert_close, in_r, mixed_frame
 from validation.studies import real_data, report_tables, runs, stepwise
@@ -60,12 +60,16 @@ def test_a_study_resumes_and_reruns_only_what_changed(tmp_path):
     assert (results(LDA(priors=[0.9, 0.1]), 2)["error"] != first["error"]).all()
 
 
-def test_a_cell_out_of_tolerance_is_marked():
+def test_a_cell_out_of_tolerance_is_marked_and_fails_the_study():
     cell = {"setting": 1, "size": 50, "rows": "test"}
     errors = {"QDA": 29.5 + 0.8, "CG-forest": 27.6 - 0.6, "DNN": 36.0 - 1.6, "k-nn": 36.8 + 1.4}
     results = pd.DataFrame([{**cell, "method": m, "error": e} for m, e in errors.items()] * 2)
-    table = report_tables.error_table(report_tables.summarise(results, False), 1, errors)
+    cells = report_tables.summarise(results, is_quick=False)
+    table = report_tables.error_table(cells, 1, errors)
     assert [line.split()[1] for line in table.splitlines() if "✗" in line] == ["QDA", "DNN"]
+    for is_quick in (False, True):
+        assert report_tables.has_failed(cells, is_quick)
+        assert not report_tables.has_failed(cells[cells["method"] != "QDA"], is_quick)
 
 
 def test_only_the_marked_part_of_a_page_is_written(tmp_path):
@@ -86,5 +90,7 @@ def test_the_protocol_runs_on_a_file(tmp_path):
     cells = dict(zip(head.split(" | "), line.split(" | "), strict=True))
     expected = evaluate(LDA(), frame, y, n_splits=20).set_index(["part", "scope"])["error"]
     assert cells["Test, ill"].startswith(f"{100 * expected['test', 'class ill']:.1f} ±")
+    singular = real_data.protocol_table({"QDA": QDA()}, X.assign(z=0), y, options)
+    assert "Model 'QDA' failed on split 0" in singular
     with pytest.raises(ValueError, match="town has 3"):
         real_data.read_data(tmp_path / "data.csv", "town")

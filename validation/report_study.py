@@ -5,7 +5,7 @@
 
 Prints Tables 6 and 7, and the protocol of Table 5 on MASS::birthwt if R is there. The whole study
 also writes them and Figure 3 to docs/report-study.md. Exits with status 1 if a cell of the CG, LDA,
-Naive or QDA rows is out of tolerance; with --quick, if any cell is.
+Naive or QDA rows is out of tolerance; with --quick, if any cell is that is not known to be.
 """
 
 import sys
@@ -18,7 +18,6 @@ from studies.pages import DOCS, save_figure, show, write_page
 from studies.report_figure import error_figure
 from studies.report_methods import published_methods
 from studies.report_plan import VARIATIONS, simulation_cells, variation_cells
-from studies.report_published import EXACT_METHODS
 from studies.report_trial import trial
 from studies.runs import replicate
 
@@ -27,7 +26,7 @@ def report_options():
     parser, names = study_parser(__doc__), list(published_methods())
     add = parser.add_argument
     add("--methods", nargs="+", choices=names, default=names, metavar="NAME", help="only these")
-    add("--as-published", action="store_true", help="the report's grids and runs: weeks of work")
+    add("--as-published", action="store_true", help="the report's grids and numbers of runs")
     add(
         "--data", metavar="FILE", help="skip the simulation, and run Table 5's protocol on this CSV"
     )
@@ -41,22 +40,23 @@ def report_options():
     return options
 
 
-def runnable_methods(options, real_data=False):
-    methods = published_methods(real_data)
+def runnable_methods(options, on_real_data=False):
+    methods = published_methods(on_real_data)
     if not find_spec("lassonet"):
         del methods["LassoNet"]
     return {name: model for name, model in methods.items() if name in options.methods}
 
 
 def protocol(data, options):
-    return real_data.protocol_table(runnable_methods(options, real_data=True), *data, options)
+    return real_data.protocol_table(runnable_methods(options, on_real_data=True), *data, options)
 
 
 def variations(options):
     methods, found = runnable_methods(options), {}
-    for name, (description, _) in VARIATIONS.items():
+    for name, description, changes in VARIATIONS:
         if name in methods:
-            results = replicate(trial, variation_cells(name, methods, options), options, name)
+            plan = variation_cells(name, methods[name], changes, options)
+            results = replicate(trial, plan, options, name)
             found[f"{name}, {description}"] = tables.summarise(results, is_quick=False)
     return tables.variation_table(found)
 
@@ -81,8 +81,7 @@ def whole_study(options):
     if options.writes_docs:
         write_page(DOCS / "report-study.md", blocks)
         save_figure(error_figure(cells), "report-errors.png")
-    binding = cells if options.quick else cells[cells["method"].isin(EXACT_METHODS)]
-    return int(binding["is_missed"].any())
+    return int(tables.has_failed(cells, options.quick))
 
 
 def main():

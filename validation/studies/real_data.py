@@ -51,16 +51,21 @@ def protocol_table(methods, X, y, options):
         for part in ("Training", "Test")
         for scope in ("overall", *sorted(y.unique()))
     ]
-    lines = []
+    lines, refusals = [], []
     for name, published_model in methods.items():
         model, n_splits = planned(name, published_model, None, options)
-        if n_splits:
+        if not n_splits:
+            continue
+        try:
             lines.append([name, n_splits, *_cells(name, model, X, y, n_splits, options)])
-    return markdown(["Method", "Splits", *head], lines)
+        except ValueError as refusal:  # QDA's of a singular class, say; the others still compare
+            refusals.append(str(refusal))
+    return "\n\n".join([markdown(["Method", "Splits", *head], lines), *refusals])
 
 
 def _cells(name, model, X, y, n_splits, options):
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        warnings.filterwarnings("ignore", "The columns are collinear")  # products of indicators
         errors = pyrtree.evaluate(
             {name: model},
             X,

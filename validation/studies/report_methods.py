@@ -2,6 +2,7 @@
 
 import numpy as np
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
+from sklearn.feature_selection import VarianceThreshold
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import HalvingRandomSearchCV, StratifiedShuffleSplit
 from sklearn.neural_network import MLPClassifier
@@ -31,6 +32,11 @@ def with_products(model):
     return Pipeline([("products", products), ("model", model)])
 
 
+def without_constants(model):
+    """The product of two indicators can be 0 in every row."""
+    return Pipeline([("varying", VarianceThreshold()), ("model", model)])
+
+
 def network(widths):
     """Successive halving: 27 random networks get 10 epochs, the best 9 get 30, and 3 get 90."""
     return HalvingRandomSearchCV(
@@ -50,7 +56,7 @@ def network(widths):
     )
 
 
-def published_methods(real_data=False):
+def published_methods(on_real_data=False):
     """In the order of Table 1. The networks have other widths on real data."""
     lasso = pyrtree.GroupLassoClassifierCV()  # with each column a group, it is glmnet's lasso
     widths = range(7, 12)
@@ -68,13 +74,13 @@ def published_methods(real_data=False):
         "LOG2-step": StepwiseLogistic(),
         "LOG2-lasso": with_products(lasso),
         "QDA": pyrtree.QDA(),
-        "LDA2": with_products(pyrtree.LDA()),
+        "LDA2": with_products(without_constants(pyrtree.LDA())),
         "SVM-poly2": standardised(TunedSVM(COSTS, GAMMAS, degree=2)),
         "k-nn": standardised(TunedNeighbours(20)),
         "Rand-forest": TunedForest(ntrees=(100, 500, 1000), mtrys=range(1, 11)),
-        "DNN": standardised(network(widths if real_data else range(1, 16))),
+        "DNN": standardised(network(widths if on_real_data else range(1, 16))),
         "LassoNet": standardised(
-            TunedLassoNet(widths if real_data else range(4, 13, 2), (1, 10), (0, 0.2, 0.4))
+            TunedLassoNet(widths if on_real_data else range(4, 13, 2), (1, 10), (0, 0.2, 0.4))
         ),
         "CG-smoothed": pyrtree.CGTreeClassifier(),  # pyrtree's default; not in the report
     }

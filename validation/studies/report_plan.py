@@ -1,6 +1,8 @@
 """How many runs each of the report's methods gets, and on what grid."""
 
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from .report_published import SETTINGS, SIZES
 
@@ -40,11 +42,16 @@ LARGE_SAMPLE_GRIDS = {
     },
 }
 
+# What e1071's formula interface makes of factors: unscaled indicators, both levels of the first.
+AS_FACTORS = make_column_transformer(
+    (OneHotEncoder(), [0]), ("passthrough", [1, 2, 3]), remainder=StandardScaler()
+)
 # To see how much hangs on a choice that the report leaves open.
-VARIATIONS = {
-    "SVM-poly2": ("with `coef0 = 1`", {"model__offset": 1}),
-    "DNN": ("chosen by accuracy", {"model__scoring": "accuracy"}),
-}
+VARIATIONS = [
+    ("SVM-poly2", "binary columns as factors", {"scale": AS_FACTORS}),
+    ("SVM-poly2", "with `coef0 = 1`", {"model__offset": 1}),
+    ("DNN", "chosen by accuracy", {"model__scoring": "accuracy"}),
+]
 
 
 def planned(name, model, size, options):
@@ -75,9 +82,8 @@ def simulation_cells(methods, options):
                 yield (name, model, setting, size), n_runs
 
 
-def variation_cells(name, methods, options):
+def variation_cells(name, model, changes, options):
     """The same runs as in the tables, at the smallest size, with one choice made differently."""
-    _, changes = VARIATIONS[name]
-    model, n_runs = planned(name, methods[name], SIZES[0], options)
+    model, n_runs = planned(name, model, SIZES[0], options)
     varied = clone(model).set_params(**changes)
     return [((name, varied, setting, SIZES[0]), n_runs) for setting in SETTINGS]

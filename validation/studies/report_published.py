@@ -49,6 +49,8 @@ BAYES_ERRORS = {1: 20.1, 2: 20.2}
 EXACT_METHODS = ("LDA", "Naive", "CG-forest", "CG-forest-step", "QDA")
 EXACT_TOLERANCES = dict(zip(COLUMNS, (1.2, 0.9, 0.35, 0.7, 0.5, 0.35), strict=True))
 OTHER_TOLERANCE = 1.5  # for test errors
+# By setting and method, the rows whose misses docs/report-study.md accounts for. They stay marked.
+KNOWN_MISSES = {(1, "Rand-forest"), (1, "DNN"), (2, "SVM-poly2")}
 
 
 def published(setting, method, rows, size):

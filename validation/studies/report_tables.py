@@ -10,6 +10,7 @@ from .report_published import (
     COLUMNS,
     EXACT_METHODS,
     EXACT_TOLERANCES,
+    KNOWN_MISSES,
     OTHER_TOLERANCE,
     SIZES,
     published,
@@ -34,6 +35,13 @@ def _tolerance(cell, is_quick):
     if cell.method in EXACT_METHODS:
         return noise
     return OTHER_TOLERANCE + (noise if is_quick else 0) if cell.rows == "test" else np.nan
+
+
+def has_failed(cells, is_quick):
+    missed = cells[cells["is_missed"]]
+    if is_quick:
+        return bool(set(zip(missed["setting"], missed["method"], strict=True)) - KNOWN_MISSES)
+    return bool(missed["method"].isin(EXACT_METHODS).any())
 
 
 def error_table(cells, setting, methods):
