@@ -69,7 +69,7 @@ def make_conditional_gaussian(
     """Rows of classes 1 and 2, in random order: binary columns i1 to i4, continuous y1 to y6.
 
     In setting 1 the classes have the same marginal means, so no linear rule beats chance; in
-    setting 2 the means differ. The Bayes errors are 20.05% and 20.16%.
+    setting 2 the means differ. The Bayes errors are about 20%.
     """
     random = read_seed(random_state)
     X = pd.concat([chain.draw(n_per_class, random) for chain in _chains(setting)])

@@ -17,6 +17,7 @@ from pyrtree.lasso.solver import Point, WorkingSet, deviance
 SATURATED = 0.01  # of the null deviance
 _LARGEST_FALL = 0.75  # of the penalty in one step; further ones are walked to in between
 _SINGLE_ROUND_OFF = 1e-5  # bounds the error of a gradient in single precision
+_DISTINCT = 1e-6  # closer penalties give no slope to extrapolate by
 _GRID_ROUND_OFF = 2e-6  # by how much R's largest penalty can fall short
 
 
@@ -138,7 +139,7 @@ class _Walk:
         self.alpha = min(alpha, self.alpha)
         self.history = [
             (self.alpha, polished),
-            *(h for h in self.history[:2] if h[0] > self.alpha),
+            *(h for h in self.history[:2] if h[0] > (1 + _DISTINCT) * self.alpha),
         ]
         return point, has_converged
 

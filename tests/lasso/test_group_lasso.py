@@ -238,3 +238,13 @@ def test_peak_memory_stays_under_four_times_the_input(n_rows, sizes):
 def test_bad_parameters(options, message):
     with pytest.raises(ValueError, match=message):
         GroupLassoClassifierCV(GROUPS).set_params(**options).fit(X, y)
+
+
+def test_penalties_that_differ_only_by_round_off_give_the_same_fit():
+    X, y, groups = make_grouped(200, scenario=2, random_state=0)
+    alphas = [0.05, 0.03, np.nextafter(0.03, 0), 0.025, 0.02]
+    twice, once = (
+        GroupLassoClassifierCV(groups, alphas=each, selection="aic", tol=1e-10).fit(X, y)
+        for each in (alphas, [0.05, 0.03, 0.025, 0.02])
+    )
+    assert_close(twice.coef_path_[:, [0, 1, 3, 4]], once.coef_path_, 1e-8)

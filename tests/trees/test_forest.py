@@ -10,6 +10,7 @@ from pyrtree.arrays import Segments
 from pyrtree.datasets import make_grouped
 from pyrtree.trees.forest import classifier, scores
 from pyrtree.trees.forest.draws import Lottery
+from pyrtree.trees.forest.ensemble import smallest_split
 from tests.helpers import assert_close, gaussian_classes, mixed_frame
 
 
@@ -199,3 +200,18 @@ def test_a_progress_bar_shows_on_request(capsys):
     assert capsys.readouterr().err == ""
     forest(progress=True).fit(X, y)
     assert "40/40" in capsys.readouterr().err
+
+
+def test_splits_that_shrinkage_would_cut_off_are_not_grown(monkeypatch):
+    X, y, groups = make_grouped(4000, scenario=1, random_state=0)
+    quick = forest(groups)
+    auc = held_out_auc(quick, X, y, 2500)
+    monkeypatch.setattr(classifier, "smallest_split", lambda *_: 2)
+    assert held_out_auc(forest(groups), X, y, 2500) == pytest.approx(auc, abs=0.01)
+    assert quick._ensemble.shape.n_roots == 40
+
+    ensemble = forest(groups, shrinkage=0).fit(X[:1000], y[:1000])._ensemble
+    for shrinkage in (50, 400, 3000):
+        survives = ensemble.kept_effects(np.array([shrinkage]))[:, 0] > 0
+        smallest = ensemble.shape.counts.sum(axis=1)[survives].min()
+        assert 0.7 * smallest <= smallest_split(shrinkage, 1000) <= smallest
