@@ -11,6 +11,7 @@ from pyrtree.arrays import Floats, Ints
 _COMMON_FACTOR = 0.5, 2.0
 _COLUMN_SPREAD = 0.4  # about the common factor, as a share of it
 _OFFSET_SPREAD = 2.0
+_ABSENT = 1e-100  # the weight of a class that has no rows
 
 
 class Calibration(NamedTuple):
@@ -32,21 +33,25 @@ def limited(terms: Floats, limit: float) -> Floats:
     return np.log((odds + np.exp(-limit)) / (1 + np.exp(-limit)))
 
 
-def common_factor(evidence: Floats, codes: Ints, log_priors: Floats) -> Calibration:
+def common_factor(evidence: Floats, codes: Ints, weights: Floats) -> Calibration:
     """One factor for all the columns. `evidence` is classes × columns × rows."""
-    return _regress(evidence.sum(axis=1, keepdims=True), codes, log_priors, *_COMMON_FACTOR)
+    return _regress(evidence.sum(axis=1, keepdims=True), codes, weights, *_COMMON_FACTOR)
 
 
-def column_factors(evidence: Floats, codes: Ints, log_priors: Floats, common: float) -> Calibration:
+def column_factors(evidence: Floats, codes: Ints, weights: Floats, common: float) -> Calibration:
     """Columns that repeat each other, or that no normal distribution fits, get small factors."""
-    return _regress(evidence, codes, log_priors, common, _COLUMN_SPREAD * common)
+    return _regress(evidence, codes, weights, common, _COLUMN_SPREAD * common)
 
 
 def _regress(
-    evidence: Floats, codes: Ints, log_priors: Floats, mean: float, spread: float
+    evidence: Floats, codes: Ints, weights: Floats, mean: float, spread: float
 ) -> Calibration:
-    """A logistic regression with non-negative slopes, in units of the priors' spreads."""
+    """A logistic regression with non-negative slopes, in units of the priors' spreads.
+
+    It takes the class shares of these rows, so that the offsets do not absorb them.
+    """
     n_classes, n_terms, _ = evidence.shape
+    log_priors = np.log(np.bincount(codes, weights, n_classes) + _ABSENT)
     evidence, truth = evidence - evidence.mean(axis=0), np.eye(n_classes)[:, codes]
 
     def at(departures: Floats) -> tuple[Calibration, Floats]:
@@ -56,8 +61,8 @@ def _regress(
         scores -= scores.max(axis=0)
         odds = np.exp(scores)
         total = odds.sum(axis=0)
-        losses = np.log(total) - (scores * truth).sum(axis=0)
-        return Calibration(factors, offsets, losses), odds / total - truth
+        losses = weights * (np.log(total) - (scores * truth).sum(axis=0))
+        return Calibration(factors, offsets, losses), weights * (odds / total - truth)
 
     def loss_and_gradient(departures: Floats) -> tuple[float, Floats]:
         calibration, residuals = at(departures)

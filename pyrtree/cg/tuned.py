@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from pyrtree.arrays import Floats, Ints
+from pyrtree.arrays import Floats, Ints, Segments
 from pyrtree.cg import frames
 from pyrtree.cg.averaging import Average, edge_indicators, edge_probabilities
 from pyrtree.cg.calibration import Calibration, column_factors, common_factor, limited
@@ -31,16 +31,19 @@ MAX_COLUMNS = 2500  # the time grows with their cube
 _LIMITS = (3.0, 12.0)  # of the log-odds that one column can give
 _STANDARD_ERRORS = 2  # by which a candidate must beat the first; choosing freely adds error
 
+Structures: TypeAlias = Sequence[tuple[float, bool]]  # the sharing, and whether to average
+Trial: TypeAlias = tuple[Floats, Ints, Floats]  # some held-out rows: terms, classes and weights
+
 
 @dataclass(frozen=True)
 class _Averages:
-    """Every class's averaged log density, for each of some (sharing, is averaged)."""
+    """Every class's averaged log density, for each of some structures."""
 
     probabilities: Floats  # structures × classes × nodes × nodes
     by_class: list[Average]
 
     @classmethod
-    def fit(cls, graphs: Graphs, structures: Sequence[tuple[float, bool]]) -> "_Averages":
+    def fit(cls, graphs: Graphs, structures: Structures) -> "_Averages":
         classes, n_discrete = graphs.smoothed(), graphs.layout.n_discrete
         own_weights, _ = graphs.weights(classes)
         probabilities = np.empty((len(structures), *own_weights.shape))
@@ -140,14 +143,11 @@ class CGTreeClassifierCV(BaseCG):
             self.priors_ = self._resolve_priors()
 
             if self._has_validation_set(X_val, y_val):
-                held_out = read_table(X_val)
-                held_codes = self._known_codes(y_val, len(held_out), "y_val")
-                rows = held_out_sample(held_codes)
-                trials = [(self._terms(graphs, structures, held_out.rows(rows)), held_codes[rows])]
+                trials = [self._validate(graphs, structures, read_table(X_val), y_val)]
             else:
                 trials = list(self._cross_validate(table, codes, structures))
-            terms, truths = (np.concatenate(each, axis=-1) for each in zip(*trials, strict=True))
-            factors, self.offsets_, _ = self._choose(structures, terms, truths)
+            held_out = (np.concatenate(each, axis=-1) for each in zip(*trials, strict=True))
+            factors, self.offsets_, _ = self._choose(structures, *held_out)
 
             self._averages = _Averages.fit(graphs, [(self.sharing_, self.averaging_)])
             self._graphs = replace(graphs, settings=replace(graphs.settings, sharing=self.sharing_))
@@ -163,24 +163,30 @@ class CGTreeClassifierCV(BaseCG):
         settings = Settings(True, self.criterion, False, self.smoothing, 0.0, forbidden)
         return Graphs(stream, varying_nodes(stream), settings)
 
-    def _cross_validate(
-        self, table: Table, codes: Ints, structures: Sequence[tuple[float, bool]]
-    ) -> Iterator[tuple[Floats, Ints]]:
-        """Each fold's terms and classes. Rows of a class that the fold never saw are left out."""
-        splits = read_splits(self.cv, codes, check_random_state(self.random_state))
-        is_scored = np.zeros(sum(len(held_out) for _, held_out in splits), dtype=bool)
-        is_scored[held_out_sample(np.concatenate([codes[rows] for _, rows in splits]))] = True
-        for training, held_out in splits:
-            rows, is_scored = held_out[is_scored[: len(held_out)]], is_scored[len(held_out) :]
-            rows = rows[np.isin(codes[rows], codes[training])]
-            if rows.size:
-                graphs = self._graphs_of(table.rows(training), codes[training])
-                yield self._terms(graphs, structures, table.rows(rows)), codes[rows]
-        yield np.zeros((len(self.classes_), len(structures), self.n_features_in_, 0)), codes[:0]
+    def _validate(self, graphs: Graphs, structures: Structures, table: Table, y: Any) -> Trial:
+        codes = self._known_codes(y, len(table), "y_val")
+        if codes.min() == codes.max():
+            raise ValueError("y_val has only one class, so it cannot tell one model from another.")
+        rows, weights = held_out_sample(codes)
+        return self._terms(graphs, structures, table.rows(rows)), codes[rows], weights
 
-    def _terms(
-        self, graphs: Graphs, structures: Sequence[tuple[float, bool]], table: Table
-    ) -> Floats:
+    def _cross_validate(self, table: Table, codes: Ints, structures: Structures) -> Iterator[Trial]:
+        """Rows of a class that their fold never saw are left out."""
+        splits = read_splits(self.cv, codes, check_random_state(self.random_state))
+        folds = Segments(np.array([len(held_out) for _, held_out in splits]))
+        weights = np.zeros(folds.stops[-1])
+        sample, stands_for = held_out_sample(np.concatenate([codes[rows] for _, rows in splits]))
+        weights[sample] = stands_for
+        for k, (training, held_out) in enumerate(splits):
+            is_scored = (weights[folds[k]] > 0) & np.isin(codes[held_out], codes[training])
+            if (rows := held_out[is_scored]).size:
+                graphs = self._graphs_of(table.rows(training), codes[training])
+                terms = self._terms(graphs, structures, table.rows(rows))
+                yield terms, codes[rows], weights[folds[k]][is_scored]
+        no_terms = np.zeros((len(self.classes_), len(structures), self.n_features_in_, 0))
+        yield no_terms, codes[:0], weights[:0]
+
+    def _terms(self, graphs: Graphs, structures: Structures, table: Table) -> Floats:
         """Classes × structures × columns × rows; 0 for a column that these graphs leave out."""
         layout = graphs.layout
         rows = Rows(layout.node_values(graphs.stream.columns.encode(table)), layout.n_discrete)
@@ -189,16 +195,15 @@ class CGTreeClassifierCV(BaseCG):
         return terms
 
     def _choose(
-        self, structures: Sequence[tuple[float, bool]], terms: Floats, codes: Ints
+        self, structures: Structures, terms: Floats, codes: Ints, weights: Floats
     ) -> Calibration:
         """Settle on a candidate, and calibrate each of its columns."""
-        shares = log_priors(self.class_count_ / self.class_count_.sum())
         candidates = list(product(_LIMITS, range(len(structures))))
         fits = [
-            common_factor(limited(terms[:, k], limit), codes, shares) for limit, k in candidates
+            common_factor(limited(terms[:, k], limit), codes, weights) for limit, k in candidates
         ]
         factors = [fit.factors[0] for fit in fits]
-        losses = np.array([fit.losses if len(codes) else [0] for fit in fits])
+        losses = np.array([fit.losses / weights.mean() if len(codes) else [0] for fit in fits])
         gains = losses[0] - losses
         errors = gains.std(axis=1) / np.sqrt(losses.shape[1])
         best = np.round(gains.mean(axis=1) - _STANDARD_ERRORS * errors, 9).argmax()
@@ -210,7 +215,7 @@ class CGTreeClassifierCV(BaseCG):
             columns=["sharing", "averaging", "limit"],
         ).assign(factor=factors, log_loss=losses.mean(axis=1), se_of_difference=errors)
         evidence = limited(terms[:, structure], self.limit_)
-        return column_factors(evidence, codes, shares, factors[best])
+        return column_factors(evidence, codes, weights, factors[best])
 
     def _calibrated_terms(self, table: Table) -> Iterator[Floats]:
         for rows in self._model.blocks(table):

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import log_softmax
 
-from pyrtree.arrays import Floats, Ints
+from pyrtree.arrays import Floats, Ints, Segments, divide
 
 _COLDEST = 0.01
 _ENOUGH_ROWS = 2000  # to estimate one number
@@ -11,11 +11,19 @@ _GRID_SIZE, _N_GRIDS = 17, 3
 _CAUTION = 0.25  # the log likelihood that it must gain to divide the temperature by e
 
 
-def held_out_sample(codes: Ints) -> Ints:
-    """As many of the rows as are worth scoring, with the classes in proportion."""
+def held_out_sample(codes: Ints) -> tuple[Ints, Floats]:
+    """As many of the rows as are worth scoring, and how many each stands for.
+
+    The classes are in proportion, but a rare one gets more than its share.
+    """
     if len(codes) <= _ENOUGH_ROWS:
-        return np.arange(len(codes))
-    return codes.argsort(kind="stable")[:: len(codes) // _ENOUGH_ROWS]
+        return np.arange(len(codes)), np.ones(len(codes))
+    counts = np.bincount(codes)
+    least = max(_ENOUGH_ROWS // (4 * len(counts)), 5)
+    wanted = np.minimum(counts, np.maximum(counts * _ENOUGH_ROWS // len(codes), least))
+    steps = divide(counts, wanted).repeat(wanted)
+    places = Segments(counts).starts.repeat(wanted) + (Segments(wanted).places - 1) * steps
+    return codes.argsort(kind="stable")[places.astype(np.intp)], steps
 
 
 def log_losses(scores: Floats, codes: Ints) -> Floats:
@@ -36,9 +44,9 @@ def fit_temperature(
     score, can flatten the probabilities of the others. A slight preference for a higher T keeps
     it from 0 when all the rows happen to be classified correctly.
     """
-    rows = held_out_sample(codes)
-    scores, codes = scores[rows], codes[rows]
-    weights = np.ones(len(rows)) if weights is None else weights[rows]
+    if weights is None:
+        rows, weights = held_out_sample(codes)
+        scores, codes = scores[rows], codes[rows]
     n_rows, n_classes = scores.shape
     behind = np.ascontiguousarray(scores.T) - scores.max(axis=1)
 
@@ -49,6 +57,6 @@ def fit_temperature(
         if log_priors is not None:
             odds *= np.exp(log_priors)[:, None]
         right = odds[:, codes, np.arange(n_rows)] / odds.sum(axis=1)
-        best = np.argmax(np.log(n_rows * right + 1 / n_classes) @ weights + _CAUTION * grid)
+        best = np.argmax(np.log(weights.sum() * right + 1 / n_classes) @ weights + _CAUTION * grid)
         low, high = grid[max(best - 1, 0)], grid[min(best + 1, _GRID_SIZE - 1)]
     return float(np.exp(grid[best]))

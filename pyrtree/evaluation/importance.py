@@ -1,6 +1,7 @@
 """How much worse any fitted model predicts when a group of columns is permuted."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -12,13 +13,14 @@ from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from pyrtree.arrays import Floats, Ints, Segments
+from pyrtree.base import Classifier
 from pyrtree.evaluation.rises import importance_frame
 from pyrtree.formula.classifier import FormulaClassifier
-from pyrtree.inputs.groups import read_groups
+from pyrtree.inputs.groups import Groups, read_groups
 from pyrtree.inputs.labels import class_codes, read_labels
 from pyrtree.inputs.row_weights import read_row_weights
 from pyrtree.inputs.seeds import read_seed
-from pyrtree.inputs.table import read_table
+from pyrtree.inputs.table import Header, read_table
 from pyrtree.messages import listed
 from pyrtree.parallel import run_tasks
 
@@ -66,10 +68,9 @@ def group_permutation_importance(
         raise ValueError("X has one row, so there is nothing to permute.")
     if loss == "auc" and sample_weight is not None:
         raise ValueError('loss="auc" takes no sample_weight.')
-    if isinstance(model, FormulaClassifier):
-        y = model.response(X) if y is None else y
-        groups = model._groups_of_inputs() if groups is None else groups
-    sets = read_groups(getattr(model, "groups", None) if groups is None else groups, table.header)
+    if isinstance(model, FormulaClassifier) and y is None:
+        y = model.response(X)
+    sets = _own_groups(model, table.header) if groups is None else read_groups(groups, table.header)
     X = table.cells if isinstance(X, list | tuple) else X
     labels, row_loss = read_labels(y, len(table)), _read_loss(loss, model)
     weights = read_row_weights(sample_weight, len(table))
@@ -84,6 +85,22 @@ def group_permutation_importance(
     after = np.array(list(run_tasks(_permuted_loss, tasks, n_jobs, progress, "group")))
     index = pd.Index(sets.names, name="group", tupleize_cols=False)
     return importance_frame(after - before, weights, sets.sizes, index)
+
+
+def _own_groups(model: Any, header: Header) -> Groups:
+    """In terms of this table, whose columns may be in another order than they were at fit."""
+    model = vars(model).get("best_estimator_", model)
+    if isinstance(model, FormulaClassifier):
+        return read_groups(model._groups_of_inputs(), header)
+    if isinstance(model, Classifier) and getattr(model, "groups", None) is not None:
+        columns = model.design_.columns
+        groups = read_groups(model.groups, columns.header)
+        members = replace(columns, used=groups.members).locate(header)
+        return replace(groups, members=members)
+    parameters = model.get_params().items()
+    if any(name.endswith("__groups") and value is not None for name, value in parameters):
+        raise ValueError("The model's groups are of transformed columns. Give groups of X's own.")
+    return read_groups(None, header)
 
 
 def _derangement(circle: Ints) -> Ints:

@@ -1,7 +1,7 @@
 """From columns of text to numbers, booleans and factors."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -26,14 +26,24 @@ _PLAIN = {
 }
 
 
-class TextColumn:
-    def __init__(self, name: str, cells: Iterable[str], missing: Collection[str]) -> None:
+class Column:
+    """Each row's position among some texts, and what those are as numbers, by decimal mark."""
+
+    def __init__(self, name: str, cells: pd.Series, decimal: str, missing: Collection[str]) -> None:
         self.name = name
-        self.codes, distinct = pd.factorize(np.array(list(map(str.strip, cells)), dtype=object))
-        is_value = ~pd.Index(distinct, dtype=object).isin(missing)
-        self.texts: list[str] = distinct[is_value].tolist()
-        self.codes = np.where(is_value, is_value.cumsum() - 1, -1)[self.codes]
-        self._numbers = {decimal: self._read(decimal) for decimal in _NUMBER}
+        self.texts: list[str] = []
+        self._numbers: dict[str, Floats | None]
+        if cells.dtype.kind in "iuf":  # already read, with that mark
+            numbers = cells.dropna().to_numpy(np.float64)
+            self.codes = np.where(cells.isna(), -1, cells.notna().cumsum() - 1)
+            has_mark = (numbers != np.floor(numbers)).any()
+            self._numbers = {m: None if has_mark and m != decimal else numbers for m in _NUMBER}
+            return
+        codes, typed = pd.factorize(cells.to_numpy(object))
+        stripped = pd.Series([*(str(text).strip() for text in typed), ""], dtype=object)
+        recoded, distinct = pd.factorize(stripped.mask(stripped.isin(missing)))
+        self.codes, self.texts = recoded[codes], distinct.tolist()
+        self._numbers = {mark: self._read(mark) for mark in _NUMBER}
 
     def _read(self, decimal: str) -> Floats | None:
         joined = "".join(self.texts)
@@ -68,8 +78,8 @@ class TextColumn:
             return self.text()
         if numbers is None and self.marks:
             raise ValueError(
-                f"Column {self.name!r} holds {self.example(*self.marks)!r}, but the decimal mark "
-                f"is {decimal!r}. Use one mark in the whole file."
+                f"Column {self.name!r} has the decimal mark {self.marks.pop()!r}, and another "
+                f"has {decimal!r}. Use one mark in the whole file."
             )
         if numbers is None:
             truths = np.array([*(_TRUTH[text.upper()] for text in self.texts), None])[self.codes]
@@ -97,12 +107,16 @@ class TextColumn:
             )
 
 
-def decimal_mark(columns: list[TextColumn], separator: str) -> str:
+def usual_mark(separator: str) -> str:
+    return "," if separator == ";" else "."
+
+
+def decimal_mark(columns: list[Column], separator: str) -> str:
     """The one that the numbers show. In 1,234 or 1.234 the mark might part thousands instead."""
     for column in columns:
         if len(column.marks) == 1:
             return column.marks.pop()
-    usual = "," if separator == ";" else "."
+    usual = usual_mark(separator)
     unusual = "." if usual == "," else ","
     for column in columns:
         if column.marks and (example := column.example(unusual)):

@@ -1,14 +1,15 @@
 """`read_data`: a data frame from a text file or from one of R's."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
 
-from pyrtree.files.cells import MISSING, TextColumn, decimal_mark
-from pyrtree.files.delimited import Lines, read_lines
+from pyrtree.files.cells import MISSING, Column, decimal_mark, usual_mark
+from pyrtree.files.delimited import Delimited
 from pyrtree.inputs.factors import has_text
 from pyrtree.messages import listed
 
@@ -63,51 +64,44 @@ def read_data(
         raise ValueError(f"{path.name} is a workbook. Save its sheet as CSV in UTF-8.")
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', not {decimal!r}.")
-    lines = read_lines(path, sep, skip, encoding)
+    known = {} if like is None else like
+    texts = {name for name, column in known.items() if has_text(column.dropna()[:1])}
     missing = {*MISSING, *([na] if isinstance(na, str) else na)}
-    columns = [TextColumn(heading, cells, missing) for heading, cells in _columns(lines, path)]
-    index = columns.pop(0) if _has_row_names(columns, row_names) else None
+    file = Delimited.read(path, sep, skip, encoding)
+    columns = _columns(file, decimal, missing, factors | texts)
+    index = columns.pop(0) if _has_row_names(columns[0], row_names) else None
     _check_names([column.name for column in columns], factors, path)
-    if like is not None:
-        factors |= {name for name, column in like.items() if has_text(column.dropna()[:1])}
 
-    decimal = decimal or decimal_mark(
-        [c for c in columns if c.name not in factors], lines.separator
-    )
+    factors |= texts
+    decimal = decimal or decimal_mark([c for c in columns if c.name not in factors], file.separator)
     values = {column.name: column.values(decimal, column.name in factors) for column in columns}
     frame = pd.DataFrame(values)
     return frame if index is None else frame.set_axis(index.text())
 
 
-def _columns(lines: Lines, path: Path) -> list[tuple[str, tuple[str, ...]]]:
-    """Each heading with its cells, but for the empty columns that spreadsheets leave."""
-    header, *rows = lines.rows
-    if not rows:
-        raise ValueError(f"{path.name} has a header, but no rows.")
-    ((width, _),) = Counter(map(len, rows)).most_common(1)
-    is_title = sum(map(bool, map(str.strip, header))) == 1 < sum(map(bool, rows[-1]))
-    if is_title or len(header) < width - 1:
-        raise ValueError(
-            f"Line {lines.numbers[0]} of {path.name} does not name the {width} columns below it. "
-            "Leave out any lines above the header with the option skip."
+def _columns(
+    file: Delimited, decimal: str | None, missing: set[str], factors: set[str]
+) -> list[Column]:
+    """But for the empty ones that spreadsheets leave. pandas reads the plainly numeric ones."""
+    header, first_rows = file.header()
+    decimal = decimal or usual_mark(file.separator)
+    plain = re.compile(rf"[-+\d{decimal}eE]+")
+    numeric = {
+        k
+        for k, name in enumerate(header)
+        if k and name and name not in factors
+        if all(
+            cell in missing or plain.fullmatch(cell)
+            for row in first_rows
+            for cell in row[k : k + 1]
         )
-    if len(header) == width - 1:  # row names, unless each row just ends in a separator
-        header = ["", *header] if any(row[-1].strip() for row in rows) else [*header, ""]
-    while len(header) > width and not header[-1].strip():
-        header.pop()
-    for number, row in zip(lines.numbers[1:], rows, strict=True):
-        if len(row) != len(header):
-            raise ValueError(
-                f"Line {number} of {path.name} has {len(row)} cells, but the header has "
-                f"{len(header)}. Mend that line, or give the option sep if the separator is not "
-                f"{lines.separator!r}, or the option skip if there are lines above the header."
-            )
-    columns = zip(map(str.strip, header), zip(*rows, strict=True), strict=True)
-    return [(name, cells) for name, cells in columns if name or any(map(str.strip, cells))]
+    }
+    body = file.body(len(header), numeric, decimal, missing)
+    columns = [Column(name, body[k], decimal, missing) for k, name in enumerate(header)]
+    return [column for column in columns if column.name or column.texts]
 
 
-def _has_row_names(columns: list[TextColumn], row_names: bool | None) -> bool:
-    first = columns[0]
+def _has_row_names(first: Column, row_names: bool | None) -> bool:
     if row_names is not None or first.name in _ROW_NAME_HEADINGS:
         return row_names is not False
     is_numbering = len(first.texts) == len(first.codes) > 2 and "".join(first.texts).isdecimal()
@@ -122,7 +116,7 @@ def _has_row_names(columns: list[TextColumn], row_names: bool | None) -> bool:
 def _check_names(names: list[str], factors: set[str], path: Path) -> None:
     if "" in names:
         raise ValueError(f"A column of {path.name} has values but no heading. Name or delete it.")
-    headings = TextColumn("", names, ())
+    headings = Column("", pd.Series(names, dtype=object), ".", [""])
     if headings.marks and (len(headings.texts) < len(names) or headings.example(".")):
         raise ValueError(f"The first line of {path.name} holds numbers. Add a header.")
     if repeated := [name for name, count in Counter(names).items() if count > 1]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from pyrtree.files.delimited import read_lines
+from pyrtree.files.delimited import Delimited
 from pyrtree.messages import listed
 
 
@@ -16,8 +16,10 @@ def read_groups(
     The two may come in either order, with or without a header and R's row names.
     """
     path, known = Path(path), set(map(str, columns))
-    rows = [[cell.strip() for cell in row] for row in read_lines(path, None, 0, encoding).rows]
+    rows = [map(str.strip, row) for *_, row in Delimited.read(path, None, 0, encoding).rows()]
     pairs = [[cell for cell in row if cell] for row in rows]
+    if not pairs:
+        raise ValueError(f"{path.name} is empty.")
     if len(pairs[0]) == 2 and all(len(pair) == 3 for pair in pairs[1:]):
         pairs[1:] = [pair[1:] for pair in pairs[1:]]
     if odd := [pair for pair in pairs if len(pair) != 2]:

@@ -26,7 +26,7 @@ def learn_poly(x: Floats, degree: float = 1, raw: bool = False) -> dict[str, Any
     x, degree = _present(x), _whole(degree, "degree")
     if raw:
         return {"degree": degree, "raw": True}
-    if degree >= len(np.unique(x)):
+    if degree >= len(np.unique(x[:1000])) and degree >= len(np.unique(x)):
         raise ValueError("degree must be less than the number of distinct values")
     centred, alpha, norm2 = x - x.mean(), [], [1.0, float(len(x))]
     before, current = np.zeros(len(x)), np.ones(len(x))
@@ -44,7 +44,7 @@ def poly(x: Floats, degree: int, raw: bool = False, coefs: Any = None) -> Floats
     columns, norm2 = [np.zeros(len(x)), np.ones(len(x))], coefs["norm2"]
     for k, alpha in enumerate(coefs["alpha"]):
         columns.append((x - alpha) * columns[-1] - norm2[k + 1] / norm2[k] * columns[-2])
-    return np.column_stack(columns[2:]) / np.sqrt(norm2[2:])
+    return np.array(columns[2:]).T / np.sqrt(norm2[2:])
 
 
 def _knots(x: Floats, df: Any, without_knots: int, knots: Any, boundary: Any) -> dict[str, Any]:

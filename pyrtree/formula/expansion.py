@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import lru_cache
 
 from pyrtree.formula.syntax import Call, Constant, Expression, Name, label, names_in, parse
 from pyrtree.messages import listed
@@ -34,31 +35,34 @@ def check_names(expressions: Collection[Expression], columns: Collection[str]) -
 
 
 def expand(formula: str, columns: Collection[str]) -> Expansion:
-    from formulaic import Formula  # slow to import
-    from formulaic.errors import FormulaicError
-
     response, right = sides(formula)
     in_response = set(names_in(response)) if response else set()
     skeleton = _Skeleton([name for name in columns if name not in in_response])
     text = skeleton.of(right)
     variables = list(skeleton.numbers)
     check_names(variables, columns)
-    try:
-        context = {"__formulaic_variables_available__": skeleton.in_dot}
-        expanded = list(Formula(text, _context=context))
-    except FormulaicError as error:
-        raise ValueError(f"The formula {formula!r} is not valid.") from error
-    if not any(term.degree == 0 for term in expanded):
-        raise ValueError("Every model here has an intercept, so a formula cannot have - 1 or + 0.")
-
-    numbered = [sorted(int(factor.expr[1:]) for factor in term.factors) for term in expanded[1:]]
+    numbered = _numbered_terms(text, tuple(skeleton.in_dot))
     # As in R, the response is no predictor of itself.
-    terms = [tuple(term) for term in numbered if [variables[k] for k in term] != [response]]
+    terms = [term for term in numbered if [variables[k] for k in term] != [response]]
     if not terms:
         raise ValueError(f"The formula {formula!r} has no predictors.")
     if any(variables[k] == response for term in terms for k in term):
         raise ValueError("The response cannot be part of an interaction.")
     return Expansion(variables, terms)
+
+
+@lru_cache(16)  # each fold of a cross-validation asks again
+def _numbered_terms(skeleton: str, in_dot: tuple[str, ...]) -> list[tuple[int, ...]]:
+    from formulaic import Formula  # slow to import
+    from formulaic.errors import FormulaicError
+
+    try:
+        terms = list(Formula(skeleton, _context={"__formulaic_variables_available__": in_dot}))
+    except FormulaicError as error:
+        raise ValueError("The formula's terms cannot be expanded. Check its operators.") from error
+    if not any(term.degree == 0 for term in terms):
+        raise ValueError("Every model here has an intercept, so a formula cannot have - 1 or + 0.")
+    return [tuple(sorted(int(factor.expr[1:]) for factor in term.factors)) for term in terms[1:]]
 
 
 class _Skeleton:

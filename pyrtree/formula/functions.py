@@ -135,13 +135,11 @@ def _visit(node: Expression, data: pd.DataFrame, is_learning: bool) -> tuple[Any
 
 
 def _call(function: Callable[..., Any], arguments: list[Any], keywords: dict[str, Any]) -> Any:
-    signature = inspect.signature(function)
     try:
-        signature.bind(*arguments, **keywords)
-    except TypeError:
-        names = ", ".join(name.replace("_", ".") for name in signature.parameters)
-        raise ValueError(f"it supports only the arguments ({names})") from None
-    return function(*arguments, **keywords)
+        return function(*arguments, **keywords)
+    except TypeError as error:
+        names = ", ".join(name.replace("_", ".") for name in inspect.signature(function).parameters)
+        raise ValueError(f"it supports only the arguments ({names})") from error
 
 
 def _with_levels(call: Call, arguments: list[Any], result: Any) -> Expression:

@@ -62,14 +62,14 @@ class Term:
         """By column. The first variable's columns vary fastest."""
         if self.is_passed_on:
             return {self.label: variables[0]}
-        product = np.ones((n_rows, 1))
+        product = np.ones((1, n_rows))
         for value, coding in zip(variables, self.codings, strict=True):
             try:
                 part = coding(value) if coding else values.numbers(value).reshape(n_rows, -1)
             except ValueError as error:
                 raise ValueError(f"Cannot compute {self.label}: {error}.") from error
-            product = (part[:, :, None] * product[:, None]).reshape(n_rows, -1)
-        return dict(zip(self.columns, product.T, strict=True))
+            product = (part.T[:, None] * product).reshape(-1, n_rows)
+        return dict(zip(self.columns, product, strict=True))
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Terms:
         return list(dict.fromkeys(name for term in self.terms for name in term.inputs))
 
     def frame(self, data: pd.DataFrame) -> pd.DataFrame:
-        if (data.columns.get_indexer(self.inputs) < 0).any():
+        if not all(name in data.columns for name in self.inputs):
             check_names([Name(name) for name in self.inputs], list(data.columns))
         columns: dict[str, Any] = {}
         for term in self._computed:
@@ -140,7 +140,10 @@ class Terms:
             return data[self._plain]
         if len(set(self.columns)) < len(self.columns):
             raise ValueError("Two of the formula's columns have the same name. Rename a variable.")
-        return pd.DataFrame({**data[self._plain], **computed}, data.index, self.columns)
+        columns = {
+            name: computed[name] if name in computed else data[name] for name in self.columns
+        }
+        return pd.DataFrame(columns, data.index)
 
 
 def _layout(

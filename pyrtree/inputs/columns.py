@@ -174,7 +174,7 @@ class Columns:
 def _refuse_tiny(table: Table, positions: Ints) -> None:
     """Such a column would pass for a constant. The first rows clear nearly every column."""
     for rows in (slice(0, 8), slice(0, len(table))):
-        largest = np.fmax.reduce(np.abs(quieted(table.numbers(rows, positions))))
+        largest = np.fmax.reduce(np.abs(quieted(table.numbers(rows, positions))), initial=0)
         positions = positions[(largest > 0) & (largest < 1 / _LARGEST)]
         if not positions.size:
             return

@@ -63,13 +63,15 @@ class Design:
         if self.columns.levels:
             widest = max(self.columns.levels, key=lambda index: len(self.columns.levels[index]))
             check_dummies(len(table), len(self._dummies), self.columns.name(widest))
-        values = self.columns.encode(table)
-        if not self.columns.levels and np.array_equal(self.source, np.arange(values.shape[1])):
-            return values
-        matrix = values.take(self.source, axis=1)
-        for block in row_blocks(matrix.shape) if self._dummies.size else ():
-            part = matrix[block]
-            np.copyto(part, part == self.level, where=self.is_dummy & (part == part))
+        elif np.array_equal(self.source, np.arange(len(self.columns.used))):
+            return self.columns.encode(table)
+        values = self.columns.encode(table, order="K")
+        matrix, levels = np.empty((len(values), len(self.source))), self.level[self._dummies, None]
+        for block in row_blocks(matrix.shape, at_least=64):
+            by_column = values[block].T[self.source]
+            codes = by_column[self._dummies]
+            by_column[self._dummies] = (codes == levels) + 0 * codes  # NaN stays
+            matrix[block] = by_column.T
         return matrix
 
 

@@ -136,3 +136,18 @@ def test_classes_of_one_row_and_far_values_get_finite_probabilities():
         assert_close(probabilities.sum(axis=1), np.ones(30))
     with pytest.raises(ValueError, match="sharings must"):
         CGTreeClassifierCV(sharings=[2]).fit(X, y)
+
+
+def test_the_validation_sets_class_shares_do_not_replace_the_priors():
+    X, y = gaussian_classes(4000)
+    training, test = (X[:1000], y[:1000]), (X[2000:], y[2000:])
+    rows = np.arange(1000, 2000)
+    losses = [
+        log_loss(
+            test[1], CGTreeClassifierCV().fit(*training, X[own], y[own]).predict_proba(test[0])
+        )
+        for own in (rows, rows[y[rows] != 1], rows[(y[rows] != 0) | (rows % 10 == 0)])
+    ]
+    assert np.ptp(losses) < 0.02
+    with pytest.raises(ValueError, match="y_val has only one class"):
+        CGTreeClassifierCV().fit(*training, X[y == 0], y[y == 0])

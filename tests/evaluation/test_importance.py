@@ -5,6 +5,8 @@ import pytest
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from pyrtree import LDA, GroupTreeClassifier, group_permutation_importance
@@ -69,3 +71,15 @@ def test_bad_requests_name_their_cause():
             group_permutation_importance(model, X, y, **options)
     with pytest.raises(NotFittedError):
         group_permutation_importance(LDA(), X, y)
+
+
+def test_the_models_groups_follow_their_columns():
+    X, y = mixed_frame()
+    tree = GroupTreeClassifier(list("aaabbb"), pruning=None)
+    expected = group_permutation_importance(tree.fit(X, y), X, y)
+    search = GridSearchCV(tree, {"pruning": [None]}, cv=2).fit(X, y)
+    pd.testing.assert_frame_equal(
+        group_permutation_importance(search, X.iloc[:, ::-1], y), expected
+    )
+    with pytest.raises(ValueError, match="Give groups"):
+        group_permutation_importance(make_pipeline(tree).fit(X, y), X, y)

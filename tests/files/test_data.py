@@ -83,6 +83,16 @@ def test_a_broken_file_names_the_cause(text, message, saved):
         read_data(saved(text))
 
 
+@pytest.mark.parametrize(("cell", "value"), [('"1,234.5"', 1234.5), (" NA ", -1), ("Inf", np.inf)])
+def test_what_turns_up_late_in_a_column_is_read_too(cell, value, saved):
+    start = "y,x\n" + '"two\nlines",0.1\n,\n\n' * 100
+    frame = read_data(saved(f"{start}b,{cell}\n"))
+    assert frame["x"].fillna(-1).tolist() == [0.1] * 100 + [value]
+    assert frame["y"].tolist() == ["two\nlines"] * 100 + ["b"]
+    with pytest.raises(ValueError, match="Line 402 of"):
+        read_data(saved(f"{start}b\n"))
+
+
 def test_another_encoding_is_named_and_not_guessed(saved):
     path = saved("größe,y\n1,a\n", "cp1252")
     with pytest.raises(ValueError, match="option encoding"):

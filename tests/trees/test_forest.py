@@ -215,3 +215,31 @@ def test_splits_that_shrinkage_would_cut_off_are_not_grown(monkeypatch):
         survives = ensemble.kept_effects(np.array([shrinkage]))[:, 0] > 0
         smallest = ensemble.shape.counts.sum(axis=1)[survives].min()
         assert 0.7 * smallest <= smallest_split(shrinkage, 1000) <= smallest
+
+
+def test_a_class_too_rare_for_a_proportional_sample_is_still_predicted():
+    X, y = np.random.default_rng(0).normal(size=(20_100, 6)), np.arange(20_100) >= 19_991
+    X[y, :3] += 4
+    assert forest().fit(X[:20_000], y[:20_000]).predict(X[20_000:]).mean() > 0.7
+
+
+def test_copies_of_rows_do_not_make_it_overconfident():
+    X, y = gaussian_classes(1300, n_classes=2)
+    once, twice = (
+        log_loss(y[300:], forest().fit(X[rows], y[rows]).predict_proba(X[300:]))
+        for rows in (np.arange(300), np.arange(600) % 300)
+    )
+    assert twice == pytest.approx(once, abs=0.03)
+
+
+def test_rows_that_are_alike_by_chance_are_no_copies():
+    X = np.random.default_rng(0).integers(2, size=(600, 3))
+    assert forest(oob_score=True).fit(X, X.sum(axis=1) % 2).oob_score_ > 0.9
+
+
+def test_classes_of_one_row_do_not_flatten_the_probabilities():
+    random = np.random.default_rng(0)
+    y = np.arange(412) % 8
+    X = 2 * random.normal(size=(8, 8))[y] + random.normal(size=(412, 8))
+    plain = forest(calibrate=False, shrinkage=0).fit(X[:12], y[:12]).score(X[12:], y[12:])
+    assert forest().fit(X[:12], y[:12]).score(X[12:], y[12:]) > plain - 0.1

@@ -25,8 +25,12 @@ def formulas():
         data = shapes.simulated(n_rows, [4, 4], factors=3)
         frame, text = data.X.assign(y=data.y), FORMULA.replace("^", "**")
         setup = "{names(data) <- c('y', names(columns) <- paste0('x', 0:7)); one <- data[1, ]; %s}"
-        calls = f"MASS::lda({FORMULA}, data)", "predict(fit, data)", "predict(fit, one)"
-        peers = fastest([InR("splines", *(setup % call for call in calls))], data, 3)
+        calls = (
+            f"{{library(splines); lda({FORMULA}, data)}}",
+            "predict(fit, data)",
+            "predict(fit, one)",
+        )
+        peers = fastest([InR("MASS", *(setup % call for call in calls))], data, 3)
         # formulaic alone, before any model, is the least that scikit-learn's users would need.
         layout = formulaic.model_matrix(text, frame).rhs.model_spec
         peers[0]["formulaic"] = seconds(partial(formulaic.model_matrix, text, frame))
@@ -34,8 +38,7 @@ def formulas():
         yield f"LDA by formula, {data.name}", seconds(partial(model.fit, frame)), peers[0]
         for title, rows, peer in (("predict", frame, peers[1]), ("one row", frame[:1], peers[2])):
             peer["formulaic"] = seconds(partial(layout.get_model_matrix, rows))
-            theirs = {{"splines": "MASS"}.get(name, name): time for name, time in peer.items()}
-            yield f"The same, {title}", seconds(partial(model.predict_proba, rows)), theirs
+            yield f"The same, {title}", seconds(partial(model.predict_proba, rows)), peer
 
 
 def commands():

@@ -13,6 +13,7 @@ from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 from pyrtree.arrays import Floats, Ints, divide, membership
 from pyrtree.evaluation.rises import importance_frame
 from pyrtree.parallel import counted, in_parallel, progress_bar, run_tasks
+from pyrtree.trees.forest.copies import originals
 from pyrtree.trees.forest.draws import Lottery
 from pyrtree.trees.forest.ensemble import Ensemble, smallest_split
 from pyrtree.trees.forest.growth import ForestGrower, Stand
@@ -174,7 +175,8 @@ class GroupForestClassifier(GroupedClassifier):
         )
         rule = self._rule(Impurity("gini", data.class_weights), random)
         stopping = Stopping(self.max_depth, min_rows=self.min_samples_split)
-        return ForestGrower(data, lottery, rule, self.combine, self.beyond_means, stopping)
+        units = originals(data.values, data.codes)
+        return ForestGrower(data, units, lottery, rule, self.combine, self.beyond_means, stopping)
 
     def _grow(
         self, grower: ForestGrower, seeds: np.random.SeedSequence

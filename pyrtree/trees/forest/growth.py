@@ -78,6 +78,7 @@ class _Batch:
 @dataclass(frozen=True)
 class ForestGrower:
     data: GroupedData  # less each column's median, and with a last column of zeros
+    originals: Ints  # what the bootstrap draws: a number for each row, which its copies share
     lottery: Lottery
     rule: Rule
     combine: bool
@@ -86,9 +87,10 @@ class ForestGrower:
 
     def grow(self, n_trees: int, seed: np.random.SeedSequence) -> Stand:
         """A row that is drawn twice counts once, or it would overstate the evidence for groups."""
-        random, n_rows = np.random.default_rng(seed), len(self.data.codes)
+        random, n_rows = np.random.default_rng(seed), self.originals.max() + 1
         is_drawn = np.zeros((n_trees, n_rows), dtype=bool)
         np.put_along_axis(is_drawn, random.integers(n_rows, size=is_drawn.shape), True, axis=1)
+        is_drawn = is_drawn[:, self.originals]
         roots = [np.flatnonzero(sample) for sample in is_drawn]
         search = partial(self._search, random)
         growth = grow(self.data, roots, self.stopping, search, self.lottery.mean_width)

@@ -54,13 +54,15 @@ def settle(
     """The strongest of the ascending `shrinkages` whose log loss is within a standard error of
     the least, and its calibration."""
     weighted = np.bincount(codes) * class_weights
-    priors, rows = weighted / weighted.sum(), held_out_sample(codes)
+    priors, (rows, stands_for) = weighted / weighted.sum(), held_out_sample(codes)
     votes = mean_votes(stands, shrinkages, rows)
-    has_votes = ~np.isnan(votes[0, :, 0])
+    # No tree can know the class of a row that is alone in it.
+    has_votes = ~np.isnan(votes[0, :, 0]) & (np.bincount(codes)[codes[rows]] > 1)
     if not has_votes.any():
         return float(shrinkages[0]), Calibration(priors, None)
     codes, log_priors = codes[rows][has_votes], np.log(priors)
-    weights = class_weights[codes] / class_weights[codes].mean()
+    weights = stands_for[has_votes] * class_weights[codes]
+    weights /= np.average(class_weights[codes], weights=stands_for[has_votes])
 
     temperatures, losses = [], []
     for evidence in Calibration(priors, None).evidence(votes[:, has_votes]):
