@@ -46,6 +46,10 @@ def model(request):
     return clone(request.param)
 
 
+# In scikit-learn 1.6 these give a class no more rows than columns, which MASS refuses too.
+SINGULAR_FOR_QDA = ["check_n_features_in_after_fitting", "check_dtype_object"] * (
+    sklearn.__version__.startswith("1.6.")
+)
 CONVENTIONS = [
     pytest.param(estimator, check, id=f"{type(estimator).__name__}-{check.func.__name__}")
     for model in [*ESTIMATORS[:-1], pyrtree.CARTClassifier(), *TWO_CLASS, FORMULA]
@@ -58,6 +62,9 @@ CONVENTIONS = [
 def test_scikit_learn_conventions(estimator, check):
     if check.func.__name__ in getattr(estimator, "expected_failed_checks", ()):
         with pytest.raises(AssertionError):
+            check(estimator)
+    elif isinstance(estimator, pyrtree.QDA) and check.func.__name__ in SINGULAR_FOR_QDA:
+        with pytest.raises(ValueError, match="Too few rows for QDA"):
             check(estimator)
     else:
         check(estimator)

@@ -17,6 +17,8 @@ import pandas as pd
 
 _SEPARATORS = "\t;,| "  # the rarest in ordinary text first
 _LINES_TO_JUDGE = 50
+# Until pandas 3.1, a number may lose its last bit, which would void a recording.
+_EXACT = {} if pd.__version__ >= "3.1" else {"float_precision": "round_trip"}
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,7 @@ class Delimited:
             keep_default_na=False,
             decimal=decimal,
             low_memory=False,
+            **_EXACT,
         )
 
 

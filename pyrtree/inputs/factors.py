@@ -69,6 +69,8 @@ def level_codes(column: Any, levels: Sequence[Any]) -> tuple[Floats, list[Any]]:
 def _coded(column: Any) -> Coded:
     if isinstance(column, Coded):
         return column
+    if type(column) is pd.arrays.NumpyExtensionArray:  # pandas 2 warns at its own wrapper
+        column = np.asarray(column)
     try:
         codes, values = pd.factorize(column)
     except TypeError:  # lists and dicts cannot be told apart, and are no levels

@@ -87,20 +87,25 @@ def test_a_fold_that_is_separated_by_unpenalized_columns_is_named():
         model.fit(np.column_stack([x, np.sin(x)]), (x >= 10) | (x == 0))
 
 
+def logistic_regression(penalty, **options):
+    """scikit-learn's, whose penalty is against the summed loss. Its names vary by version."""
+    model = LogisticRegression(tol=1e-12, **options)
+    known = model.get_params()
+    if known.get("penalty") == "l2" and "l1_ratio" in options:
+        model.set_params(penalty="elasticnet")
+    return model.set_params(**{"alpha": penalty} if "alpha" in known else {"C": 1 / penalty})
+
+
 def test_groups_of_one_are_the_lasso():
     model = GroupLassoClassifier(alpha=0.02, tol=1e-10).fit(X, y)
-    lasso = LogisticRegression(
-        C=1 / (200 * 0.02), solver="saga", tol=1e-12, max_iter=10**5, l1_ratio=1
-    )
-    if lasso.penalty == "l2":  # before scikit-learn 1.8
-        lasso.set_params(penalty="elasticnet")
+    lasso = logistic_regression(200 * 0.02, solver="saga", max_iter=10**5, l1_ratio=1)
     lasso.fit(scale(X), y)
     assert_close(model.coef_ * X.std(axis=0), lasso.coef_, 1e-8)
     assert model.selected_groups_ == [f"x{j}" for j in np.flatnonzero(lasso.coef_)]
 
 
 def test_no_penalty_is_logistic_regression():
-    plain = LogisticRegression(C=1e30, solver="newton-cholesky", tol=1e-12).fit(X, y)
+    plain = logistic_regression(1e-30, solver="newton-cholesky").fit(X, y)
     for options in ({"alpha": 0}, {"unpenalized": range(15)}):
         model = GroupLassoClassifier(GROUPS, tol=1e-10, **options).fit(X, y)
         assert_close(model.predict_proba(X), plain.predict_proba(X), 1e-8)
