@@ -1,6 +1,6 @@
 """pyrtree against its peers in R and Python: one thread on both sides, in one run.
 
-    python validation/speed.py [Estimators] [Interfaces] [Comparisons] [Targets] [Growth] [Large]
+    python validation/speed.py [TABLE ...] [--write]
 
 Needs Rscript. Prints the tables, and with --write puts them in docs/measurements.md. A peer that is
 absent is named on standard error. Exits with status 1 if a goal is missed.
@@ -17,12 +17,12 @@ import warnings
 from benchmarks.grid import estimators
 from benchmarks.interfaces import comparisons, interfaces
 from benchmarks.scale import growth, large
-from benchmarks.targets import targets
+from benchmarks.targets import optimality, targets
 from studies.pages import DOCS, markdown, write_page
 
 TABLES = {
     table.__name__.title(): table
-    for table in (estimators, interfaces, comparisons, targets, growth, large)
+    for table in (estimators, interfaces, comparisons, targets, optimality, growth, large)
 }
 
 

@@ -99,15 +99,7 @@ class CGTreeClassifier(BaseCG):
         categorical_features: Any = None,
         priors: Any = None,
     ) -> None:
-        self.structure = structure
-        self.criterion = criterion
-        self.homogeneous = homogeneous
-        self.smoothing = smoothing
-        self.sharing = sharing
-        self.selection = selection
-        self.forbidden_edges = forbidden_edges
-        self.categorical_features = categorical_features
-        self.priors = priors
+        self._store(locals())
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn each class's forest and factors. A weight of 3 counts as three rows."""

@@ -68,10 +68,7 @@ class LDA(Projector, GaussianClassifier):
         tol: float = 1e-4,
         n_components: int | None = None,
     ) -> None:
-        self.priors = priors
-        self.method = method
-        self.tol = tol
-        self.n_components = n_components
+        self._store(locals())
 
     def transform(self, X: Any) -> Floats:
         """Discriminant scores, rows × directions, of unit variance within the classes."""

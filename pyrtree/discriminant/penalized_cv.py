@@ -76,12 +76,7 @@ class PenalizedLDACV(PenalizedDiscriminant):
         cv: Any = 6,
         random_state: Any = None,
     ) -> None:
-        self.alphas = alphas
-        self.n_components = n_components
-        self.fused_alpha = fused_alpha
-        self.blocks = blocks
-        self.cv = cv
-        self.random_state = random_state
+        self._store(locals())
 
     def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
         """Tune on the validation set if there is one, else by cross-validation; then fit X, y."""

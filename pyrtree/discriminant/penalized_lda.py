@@ -190,10 +190,7 @@ class PenalizedLDA(PenalizedDiscriminant):
         fused_alpha: float | None = None,
         blocks: Any = None,
     ) -> None:
-        self.alpha = alpha
-        self.n_components = n_components
-        self.fused_alpha = fused_alpha
-        self.blocks = blocks
+        self._store(locals())
 
     def fit(self, X: Any, y: Any) -> Self:
         """Find the directions from the rows of X and their classes y."""

@@ -41,8 +41,7 @@ class QDA(GaussianClassifier):
     """
 
     def __init__(self, *, priors: Any = None, method: str = "moment") -> None:
-        self.priors = priors
-        self.method = method
+        self._store(locals())
 
     def _fit_densities(self, X: Floats, codes: Ints) -> None:
         n_classes, n_columns = len(self.classes_), X.shape[1]

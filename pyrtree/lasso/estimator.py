@@ -213,13 +213,7 @@ class GroupLassoClassifier(BaseGroupLasso):
         tol: float = 1e-5,
         max_iter: int = 200,
     ) -> None:
-        self.groups = groups
-        self.alpha = alpha
-        self.l1_ratio = l1_ratio
-        self.group_weights = group_weights
-        self.unpenalized = unpenalized
-        self.tol = tol
-        self.max_iter = max_iter
+        self._store(locals())
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit the rows of X and their two classes y."""

@@ -88,17 +88,7 @@ class GroupLassoClassifierCV(BaseGroupLasso):
         max_iter: int = 200,
         random_state: Any = None,
     ) -> None:
-        self.groups = groups
-        self.alphas = alphas
-        self.alpha_min_ratio = alpha_min_ratio
-        self.selection = selection
-        self.cv = cv
-        self.l1_ratio = l1_ratio
-        self.group_weights = group_weights
-        self.unpenalized = unpenalized
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
+        self._store(locals())
 
     def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
         """Fit the path to X and y, and choose on the validation set if there is one."""

@@ -1,10 +1,12 @@
 """The shapes on which each estimator was developed, with the ratio that it is held to."""
 
+import tempfile
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
 
@@ -15,6 +17,7 @@ from .shapes import scenario
 from .timing import InAdelie, InR, InScikitLearn, against, fastest, peak_memory, seconds
 
 RPART = InR("rpart", "rpart(y ~ ., data)")
+LASSOS = [(500, [10] * 12, 5), (100, [50] * 12, 2.5), (200, [10] * 1000, 2.5)]  # rows, sizes, goal
 
 
 def discriminants():
@@ -70,11 +73,7 @@ def evenly_informative(n_rows, sizes):
 
 
 def lassos():
-    for n_rows, sizes, goal in [
-        (500, [10] * 12, 5),
-        (100, [50] * 12, 2.5),
-        (200, [10] * 1000, 2.5),
-    ]:
+    for n_rows, sizes, goal in LASSOS:
         data = evenly_informative(n_rows, sizes)
         path = pyrtree.GroupLassoClassifierCV(data.groups, selection="bic")
         yield "Group lasso path", path, data, InR("grpreg", "grpreg" + GRPREG.format("")), goal
@@ -82,6 +81,30 @@ def lassos():
         tuned = pyrtree.GroupLassoClassifierCV(data.groups, random_state=0)
         yield "GroupLassoCV", tuned, data, InR("grpreg", "cv.grpreg" + GRPREG.format("")), goal
         yield "GroupLassoCV", tuned, data, InAdelie("cv", tuned), 1
+
+
+def optimality():
+    """The worst KKT residual on the path: a lower bound that needs only the log-odds."""
+    yield "Data", "pyrtree", "grpreg", "adelie"
+    for n_rows, sizes, _ in LASSOS:
+        data = evenly_informative(n_rows, sizes)
+        path = pyrtree.GroupLassoClassifierCV(data.groups, selection="bic").fit(data.X, data.y)
+        (adelie := InAdelie("path", path)).times(data)
+        with tempfile.NamedTemporaryFile() as file:
+            keep = f"writeBin(c(cbind(1, x()) %*% fit$beta), '{file.name}')"
+            InR("grpreg", "grpreg" + GRPREG.format(""), keep).times(data)
+            in_r = np.fromfile(file.name).reshape(-1, n_rows).T[:, : len(path.alphas_)]
+        found = data.X @ path.coef_path_ + path.intercept_path_, in_r, adelie.log_odds
+        yield data.name, *(_residual(data, sizes, each, path.alphas_) for each in found)
+
+
+def _residual(data, sizes, log_odds, alphas):
+    if log_odds is None or not log_odds.size:
+        return "not run"
+    Z, starts = data.orthonormal()
+    gradient = Z.T @ (expit(log_odds) - data.y[:, None]) / len(data.y)
+    norms = np.sqrt(np.add.reduceat(gradient**2, starts))
+    return f"{(norms - np.outer(np.sqrt(sizes), alphas[: norms.shape[1]])).max():.0e}"
 
 
 def targets():

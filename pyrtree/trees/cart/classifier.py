@@ -149,22 +149,7 @@ class CARTClassifier(TreeClassifier):
         cv: Any = 10,
         random_state: Any = None,
     ) -> None:
-        self.cp = cp
-        self.criterion = criterion
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.max_depth = max_depth
-        self.priors = priors
-        self.loss = loss
-        self.costs = costs
-        self.max_competitors = max_competitors
-        self.max_surrogates = max_surrogates
-        self.use_surrogates = use_surrogates
-        self.surrogate_style = surrogate_style
-        self.max_exhaustive_levels = max_exhaustive_levels
-        self.pruning = pruning
-        self.cv = cv
-        self.random_state = random_state
+        self._store(locals())
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None
