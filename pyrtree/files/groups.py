@@ -26,13 +26,11 @@ def read_groups(
         raise ValueError(f"Each line of {path.name} needs a group and a column, unlike {odd[0]}.")
 
     side = max((1, 0), key=lambda side: len({pair[side] for pair in pairs} & known))
-    (first_group, first_column), groups = (
-        (pairs[0][1 - side], pairs[0][side]),
-        dict[str, list[str]](),
-    )
-    has_header = first_column not in known and all(first_group not in pair for pair in pairs[1:])
-    for pair in pairs[has_header:]:
-        groups.setdefault(pair[1 - side], []).append(pair[side])
+    pairs = [pair if side else pair[::-1] for pair in pairs]
+    has_header = pairs[0][1] not in known and all(group != pairs[0][0] for group, _ in pairs[1:])
+    groups: dict[str, list[str]] = {}
+    for group, column in pairs[has_header:]:
+        groups.setdefault(group, []).append(column)
     if unknown := [name for names in groups.values() for name in names if name not in known]:
         raise ValueError(f"{path.name} lists {listed(unknown)}, which the data does not have.")
     if not groups:

@@ -5,11 +5,19 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
 
-from pyrtree.formula.syntax import Call, Constant, Expression, Name, label, names_in, parse
+from pyrtree.formula.syntax import (
+    BUILT_IN,
+    Call,
+    Constant,
+    Expression,
+    Name,
+    label,
+    names_in,
+    parse,
+)
 from pyrtree.messages import listed
 
 _OPERATORS = {"+", "-", "*", "/", ":", "^", "%in%"}
-_BUILT_IN = {"T", "F", "pi"}
 
 
 @dataclass(frozen=True)
@@ -28,8 +36,12 @@ def sides(formula: str) -> tuple[Expression | None, Expression]:
 
 def check_names(expressions: Collection[Expression], columns: Collection[str]) -> None:
     names = dict.fromkeys(name for each in expressions for name in names_in(each))
-    if unknown := [name for name in names if name not in columns and name not in _BUILT_IN]:
-        similar = get_close_matches(unknown[0], columns, n=1)
+    check_columns([name for name in names if name not in BUILT_IN], columns)
+
+
+def check_columns(names: Collection[str], columns: Collection[str]) -> None:
+    if unknown := [name for name in names if name not in columns]:
+        similar = get_close_matches(unknown[0], list(columns), n=1)
         hint = f"Did you mean {similar[0]!r}?" if similar else f"It has {listed(columns, 10)}."
         raise ValueError(f"The formula uses {listed(unknown)}, which the data lacks. {hint}")
 

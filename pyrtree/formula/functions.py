@@ -3,16 +3,17 @@
 import inspect
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial, reduce, wraps
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyrtree.formula import bases, values
-from pyrtree.formula.syntax import Call, Constant, Expression, Name, label
+from pyrtree.formula.syntax import BUILT_IN, Call, Constant, Expression, Name, label
 from pyrtree.formula.values import logical, numbers, positions
 
 
@@ -36,6 +37,10 @@ def _numeric(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _unary(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return lambda x: _numeric(function)(x)
+
+
+def _of_numbers(function: Callable[..., Any]) -> Callable[..., Any]:
+    return wraps(function)(lambda x, /, *rest, **named: function(numbers(x), *rest, **named))
 
 
 def _round(x: Any, digits: float = 0) -> Any:
@@ -81,62 +86,90 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "ordered": partial(values.factor, ordered=True),
     "relevel": values.relevel,
     "cut": values.cut,
-    **{name: getattr(bases, name) for name in ("poly", "bs", "ns", "scale")},
+    **{
+        basis.__name__: _of_numbers(basis)
+        for basis in (bases.poly, bases.bs, bases.ns, bases.scale)
+    },
 }
-_LEARNERS = {name: getattr(bases, f"learn_{name}") for name in ("poly", "bs", "ns", "scale")}
+_LEARNERS = {
+    "poly": _of_numbers(bases.learn_poly),
+    "bs": _of_numbers(bases.learn_bs),
+    "ns": _of_numbers(bases.learn_ns),
+    "scale": _of_numbers(bases.learn_scale),
+}
 FUNCTION_NAMES = sorted((name for name in _FUNCTIONS if name[0].isalpha()), key=str.lower)
 
 
-def evaluate(expression: Expression, data: pd.DataFrame) -> Any:
+def evaluate(node: Expression, data: pd.DataFrame) -> Any:
     """The value of an expression that `learn` gave."""
-    return _visit(expression, data, is_learning=False)[0]
+    if isinstance(node, Constant):
+        return node.value
+    if isinstance(node, Name):
+        return values.from_column(data[node.text], checks_text=False)
+    arguments = [evaluate(each, data) for each in node.arguments]
+    keywords = {keyword: evaluate(each, data) for keyword, each in node.keywords}
+    with _explained(Call(node.function, node.arguments)):  # without its knots
+        return _call(_FUNCTIONS[node.function], arguments, keywords)
 
 
-def learn(expression: Expression, data: pd.DataFrame) -> tuple[Any, Expression]:
+def learn(node: Expression, data: pd.DataFrame) -> tuple[Any, Expression]:
     """The value; and an expression that holds all it learnt from the data, such as knots."""
-    return _visit(expression, data, is_learning=True)
-
-
-def _visit(node: Expression, data: pd.DataFrame, is_learning: bool) -> tuple[Any, Expression]:
+    if isinstance(node, Name) and node.text not in data:
+        node = Constant(BUILT_IN[node.text])
     if isinstance(node, Constant):
         return node.value, node
     if isinstance(node, Name):
-        if node.text in ("T", "F", "pi") and node.text not in data:
-            value = np.pi if node.text == "pi" else node.text == "T"
-            return value, Constant(value)
-        return values.from_column(data[node.text]), node
+        return values.from_column(data[node.text], checks_text=True), node
     if node.function not in _FUNCTIONS:
         raise ValueError(
             f"A formula cannot call {node.function}. Add the column to the data instead, or use "
             f"arithmetic, comparisons or one of {', '.join(FUNCTION_NAMES)}."
         )
-    given = [_visit(each, data, is_learning) for each in node.arguments]
-    named = {keyword: _visit(each, data, is_learning) for keyword, each in node.keywords}
+    given = [learn(each, data) for each in node.arguments]
+    named = {keyword: learn(each, data) for keyword, each in node.keywords}
+    arguments, parts = [value for value, _ in given], tuple(part for _, part in given)
+    keywords = {keyword: value for keyword, (value, _) in named.items()}
     call = Call(
-        node.function, tuple(e for _, e in given), tuple((k, e) for k, (_, e) in named.items())
+        node.function, parts, tuple((keyword, part) for keyword, (_, part) in named.items())
     )
-    arguments = [value for value, _ in given]
-    keywords = {keyword.replace(".", "_"): value for keyword, (value, _) in named.items()}
-    try:
-        if node.function in _LEARNERS and arguments:
-            arguments[0] = numbers(arguments[0])
-            if is_learning:
-                keywords, arguments = (
-                    _call(_LEARNERS[node.function], arguments, keywords),
-                    arguments[:1],
-                )
-                learnt = tuple((k.replace("_", "."), Constant(v)) for k, v in keywords.items())
-                call = Call(node.function, call.arguments[:1], learnt)
+    with _explained(node):
+        if (
+            node.function == "as.numeric"
+            and arguments
+            and _is_text(node.arguments[0], arguments[0], data)
+        ):
+            raise ValueError("it got text. Make numbers of the column, or put it in factor()")
+        if node.function in _LEARNERS:
+            keywords, arguments = (
+                _call(_LEARNERS[node.function], arguments, keywords),
+                arguments[:1],
+            )
+            learnt = ((name.replace("_", "."), Constant(value)) for name, value in keywords.items())
+            call = Call(node.function, parts[:1], tuple(learnt))
         value = _call(_FUNCTIONS[node.function], arguments, keywords)
-    except (ValueError, TypeError) as error:
-        shown = node if is_learning else Call(node.function, node.arguments)  # without its knots
-        raise ValueError(f"Cannot compute {label(shown)}: {error}.") from error
-    return value, _with_levels(call, arguments, value) if is_learning else call
+    return value, _with_levels(call, arguments, value)
+
+
+@contextmanager
+def _explained(call: Call) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"Cannot compute {label(call)}: {error}.") from error
+
+
+def _is_text(node: Expression, value: Any, data: pd.DataFrame) -> bool:
+    """R would read the digits of text, and count the levels of a factor."""
+    if not isinstance(value, pd.Categorical):
+        return False
+    if isinstance(node, Name):
+        return not isinstance(data[node.text].dtype, pd.CategoricalDtype)
+    return isinstance(node, Call) and node.function in ("(", "I", "ifelse")
 
 
 def _call(function: Callable[..., Any], arguments: list[Any], keywords: dict[str, Any]) -> Any:
     try:
-        return function(*arguments, **keywords)
+        return function(*arguments, **{k.replace(".", "_"): v for k, v in keywords.items()})
     except TypeError as error:
         names = ", ".join(name.replace("_", ".") for name in inspect.signature(function).parameters)
         raise ValueError(f"it supports only the arguments ({names})") from error

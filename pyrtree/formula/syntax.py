@@ -1,5 +1,6 @@
 """R expressions: reading them, and writing them back."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -40,6 +41,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _CONSTANTS = {"TRUE": True, "FALSE": False, "NULL": None, "NA": float("nan"), "Inf": float("inf")}
+BUILT_IN = {"T": True, "F": False, "pi": math.pi}  # unless the data has such a column
 _ORDER = ["~", "|", "&", "not", "== != < > <= >=", "+ -", "* /", "%% %/% %in%", ":", "sign", "^"]
 _POWER = {symbol: power for power, line in enumerate(_ORDER, start=1) for symbol in line.split()}
 _PREFIX = {"~": _POWER["~"], "!": _POWER["not"], "+": _POWER["sign"], "-": _POWER["sign"]}

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pyrtree.arrays import Floats
 from pyrtree.formula import bases, functions, values
-from pyrtree.formula.expansion import check_names, expand
+from pyrtree.formula.expansion import check_columns, expand
 from pyrtree.formula.syntax import Expression, Name, label, names_in
 from pyrtree.inputs.design import check_dummies
 
@@ -127,8 +127,7 @@ class Terms:
         return list(dict.fromkeys(name for term in self.terms for name in term.inputs))
 
     def frame(self, data: pd.DataFrame) -> pd.DataFrame:
-        if not all(name in data.columns for name in self.inputs):
-            check_names([Name(name) for name in self.inputs], list(data.columns))
+        check_columns(self.inputs, data.columns)
         columns: dict[str, Any] = {}
         for term in self._computed:
             found = [functions.evaluate(variable, data) for variable in term.variables]

@@ -19,10 +19,10 @@ from pyrtree.inputs.factors import find_levels, in_order
 from pyrtree.messages import listed
 
 
-def from_column(column: pd.Series) -> Any:
+def from_column(column: pd.Series, checks_text: bool) -> Any:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.array
-    levels = find_levels(column.array, column.name, is_declared=False)
+    levels = find_levels(column.array, column.name, is_declared=False, checks_text=checks_text)
     if levels is None:
         return quieted(factors.numbers(column.array, column.name))
     if levels == (False, True):

@@ -89,6 +89,18 @@ def test_no_row_is_dropped_and_no_level_becomes_the_baseline(data):
             model.predict(data.assign(town=None))
 
 
+def test_a_column_called_like_one_of_rs_constants_is_still_needed(data):
+    model = pyrtree.fit("y ~ I(age * T) + I(pi * größe)", data.assign(T=data["age"]), "lda")
+    with pytest.raises(ValueError, match="uses 'T', which the data lacks"):
+        model.predict(data)
+
+
+def test_few_new_rows_of_many_levels_are_no_identifier(data):
+    data["state"] = [f"state {k % 40}" for k in range(len(data))]
+    model = pyrtree.fit("y ~ age:state", data, "plda")
+    assert_close(model.predict_proba(data[:30]), model.predict_proba(data)[:30])
+
+
 def test_a_long_sum_needs_no_recursion():
     data = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 1500))).add_prefix("x")
     model = pyrtree.fit(f"I(x0 > 0) ~ {' + '.join(data.columns[1:])}", data, "plda")
@@ -122,6 +134,7 @@ def test_a_long_sum_needs_no_recursion():
         ("round(1000 * age) ~ town", r"put the response in factor\(\)"),
         ("y ~ I(age == c(1, 2))", "use %in%"),
         ("y ~ cut(age, c(-9, 0, 9), labels = FALSE)", "one label for each interval"),
+        ("y ~ as.numeric(town)", "it got text"),
         ("y ~ I(1)", "one value for each row"),
     ],
 )

@@ -15,7 +15,9 @@ terms_of <- function(class, x) {
 
 probabilities <- function(data) {
   x <- nodes(data)
-  for (line in model$lines) x[, line$node] <- approx(line$knots, line$scores, x[, line$node], rule = 2)$y
+  for (line in model$lines) {
+    x[, line$node] <- approx(line$knots, line$scores, x[, line$node], rule = 2)$y
+  }
   terms <- lapply(model$densities, terms_of, x)
   best <- Reduce(pmax, terms)
   scores <- vapply(terms, function(own) {

@@ -18,8 +18,9 @@ from_number <- function(mean, sd, value, below) {
   h <- below[, 2] - mean * below[, 3]
   widening <- 1 + below[, 3] * sd^2
   gap <- is.na(value)
+  integrated <- g + ((h * sd)^2 / widening - log(widening)) / 2
   cbind(
-    ifelse(gap, g + ((h * sd)^2 / widening - log(widening)) / 2, below[, 1] + dnorm(value, mean, sd, log = TRUE)),
+    ifelse(gap, integrated, below[, 1] + dnorm(value, mean, sd, log = TRUE)),
     ifelse(gap, h / widening, (value - mean) / sd^2),
     ifelse(gap, below[, 3] / widening, 1 / sd^2)
   )
@@ -34,7 +35,8 @@ log_density <- function(class, x) {
     if (!is.null(arc$table)) {
       message <- from_factor(arc, value, below[[arc$child]])
     } else if (is.null(arc$slope)) {
-      message <- mapply(function(mean, sd) from_number(mean, sd, value, below[[arc$child]])[, 1], arc$mean, arc$sd)
+      at_level <- function(mean, sd) from_number(mean, sd, value, below[[arc$child]])[, 1]
+      message <- mapply(at_level, arc$mean, arc$sd)
     } else {
       message <- from_number(arc$mean, arc$sd, value, below[[arc$child]])
       message <- sweep(message, 2, c(1, arc$slope, arc$slope^2), "*")

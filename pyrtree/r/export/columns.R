@@ -35,13 +35,14 @@ encoded <- function(data) {
   for (j in seq_along(model$keys)) {
     name <- model$keys[[j]]
     x <- column(data, name)
+    refuse <- function(problem) stop(paste("Column", name, problem), call. = FALSE)
     if (!is.null(model$levels[[j]])) {
       x <- level_codes(x, model$levels[[j]], name, model$allow_missing)
     } else if (!is.numeric(x) && !is.logical(x)) {
-      stop("Column ", name, " must hold numbers", call. = FALSE)
+      refuse("must hold numbers")
     }
-    if (!model$allow_missing && anyNA(x)) stop("Column ", name, " has missing values", call. = FALSE)
-    if (!model$allow_infinite && any(is.infinite(x))) stop("Column ", name, " is infinite", call. = FALSE)
+    if (!model$allow_missing && anyNA(x)) refuse("has missing values")
+    if (!model$allow_infinite && any(is.infinite(x))) refuse("has infinite values")
     values[, j] <- x
   }
   values

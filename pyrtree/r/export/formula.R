@@ -11,12 +11,15 @@ spline <- function(basis) function(x, ...) {
 bs <- spline(splines::bs)
 ns <- spline(splines::ns)
 
-coded <- function(x, levels, coding, name) coding[level_codes(x, levels, name, FALSE), , drop = FALSE]
+coded <- function(x, levels, coding, name) {
+  coding[level_codes(x, levels, name, FALSE), , drop = FALSE]
+}
 
 # The columns of a term: every product of its parts' columns, the first part's varying fastest.
 term <- function(names, ...) {
   times <- function(a, b) {
-    a[, rep(seq_len(ncol(a)), ncol(b)), drop = FALSE] * b[, rep(seq_len(ncol(b)), each = ncol(a)), drop = FALSE]
+    a[, rep(seq_len(ncol(a)), ncol(b)), drop = FALSE] *
+      b[, rep(seq_len(ncol(b)), each = ncol(a)), drop = FALSE]
   }
   product <- Reduce(times, lapply(list(...), function(part) as.matrix(unclass(part))))
   structure(lapply(seq_along(names), function(j) product[, j]), names = names)

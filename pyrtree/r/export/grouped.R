@@ -20,7 +20,9 @@ probabilities <- function(data) {
     x <- cbind(x, abs(x))
   }
   votes <- 0
-  for (root in seq_len(model$n_trees)) votes <- votes + model$shares[leaves(x, root), , drop = FALSE]
+  for (root in seq_len(model$n_trees)) {
+    votes <- votes + model$shares[leaves(x, root), , drop = FALSE]
+  }
   votes <- votes / model$n_trees
   if (is.null(model$temperature)) return(votes)
   evidence <- log(sweep(votes, 2, model$priors, "/") + model$floor)

@@ -103,17 +103,12 @@ class GroupForestClassifier(GroupedClassifier):
         "class_weight": [dict, StrOptions({"balanced"}), None],
         "n_jobs": [Integral, None],
         "random_state": ["random_state"],
-        **{
-            name: ["boolean"]
-            for name in (
-                "combine",
-                "beyond_means",
-                "calibrate",
-                "oob_score",
-                "oob_importance",
-                "progress",
-            )
-        },
+        "combine": ["boolean"],
+        "beyond_means": ["boolean"],
+        "calibrate": ["boolean"],
+        "oob_score": ["boolean"],
+        "oob_importance": ["boolean"],
+        "progress": ["boolean"],
     }
 
     def __init__(
@@ -150,6 +145,10 @@ class GroupForestClassifier(GroupedClassifier):
             self._settle(stands, shrinkages, codes)
             for name in ("oob_decision_function_", "oob_score_", "oob_importances_"):
                 self.__dict__.pop(name, None)
+            if (self.oob_score or self.oob_importance) and all(s.leaves.max() < 0 for s in stands):
+                raise ValueError(
+                    "Every tree saw every row, so none is out of bag. Grow more trees."
+                )
             if self.oob_score:
                 self._score_out_of_bag(stands, codes)
             if self.oob_importance:
@@ -233,8 +232,7 @@ class GroupForestClassifier(GroupedClassifier):
 
     def _score_out_of_bag(self, stands: list[Stand], codes: Ints) -> None:
         (votes,) = mean_votes(stands, np.array([self.shrinkage_]), np.arange(len(codes)))
-        if not (has_votes := ~np.isnan(votes[:, 0])).any():
-            raise ValueError("Every tree saw every row, so none is out of bag. Grow more trees.")
+        has_votes = ~np.isnan(votes[:, 0])
         votes[has_votes] = self._calibration(votes[has_votes])
         self.oob_decision_function_ = votes
         self.oob_score_ = float((votes.argmax(axis=1) == codes)[has_votes].mean())

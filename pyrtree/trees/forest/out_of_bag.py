@@ -40,9 +40,8 @@ def mean_votes(stands: Sequence[Stand], shrinkages: Floats, rows: Ints) -> Float
         by_node = ensemble.probabilities(ensemble.kept_effects(shrinkages))
         n_votes, ends = (leaves >= 0).sum(axis=1), leaves[leaves >= 0]
         pattern = np.ones(len(ends)), ends, np.concatenate([[0], n_votes.cumsum()])
-        total += sparse.csr_array(pattern, (len(rows), len(by_node))) @ by_node.reshape(
-            len(by_node), -1
-        )
+        ends_in = sparse.csr_array(pattern, (len(rows), len(by_node)))
+        total += ends_in @ by_node.reshape(len(by_node), -1)
         n_trees += n_votes
     means = total / np.where(n_trees, n_trees, np.nan)[:, None]
     return means.reshape(len(rows), len(shrinkages), -1).swapaxes(0, 1)
