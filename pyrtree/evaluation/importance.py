@@ -73,6 +73,8 @@ def group_permutation_importance(
     sets = _own_groups(model, table.header) if groups is None else read_groups(groups, table.header)
     X = table.cells if isinstance(X, list | tuple) else X
     labels, row_loss = read_labels(y, len(table)), _read_loss(loss, model)
+    if row_loss in (_brier, _log, _auc):  # these take the classes' positions
+        labels = class_codes(labels, model.classes_)
     weights = read_row_weights(sample_weight, len(table))
     random = read_seed(random_state)
     orders = [_derangement(random.permutation(len(table))) for _ in range(n_repeats)]
@@ -145,13 +147,13 @@ def _read_loss(loss: str | Loss | None, model: Any) -> Loss:
     return _LOSSES[name]
 
 
-def _brier(model: Any, X: Any, y: Any) -> Floats:
-    truth = np.eye(len(model.classes_))[class_codes(y, model.classes_)]
-    return np.square(model.predict_proba(X) - truth).sum(axis=1)
+def _brier(model: Any, X: Any, y: Ints) -> Floats:
+    errors = model.predict_proba(X).T - (y == np.arange(len(model.classes_))[:, None])
+    return np.einsum("ci,ci->i", errors, errors)
 
 
-def _log(model: Any, X: Any, y: Any) -> Floats:
-    own = model.predict_proba(X)[np.arange(len(y)), class_codes(y, model.classes_)]
+def _log(model: Any, X: Any, y: Ints) -> Floats:
+    own = model.predict_proba(X)[np.arange(len(y)), y]
     return -np.log(np.maximum(own, np.finfo(float).eps))
 
 
@@ -163,9 +165,8 @@ def _squared(model: Any, X: Any, y: Any) -> Floats:
     return np.square(np.ravel(model.predict(X)) - y)
 
 
-def _auc(model: Any, X: Any, y: Any) -> Floats:
+def _auc(model: Any, X: Any, codes: Ints) -> Floats:
     """DeLong's components: their mean is 1 − AUC, and their spread gives its standard error."""
-    codes = class_codes(y, model.classes_)
     if len(model.classes_) != 2 or codes.min() == codes.max():
         raise ValueError('loss="auc" needs a model of two classes, and rows of both.')
     has_probabilities = hasattr(model, "predict_proba")

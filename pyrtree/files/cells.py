@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pyrtree.arrays import Floats
 
@@ -29,19 +30,22 @@ _PLAIN = {
 class Column:
     """Each row's position among some texts, and what those are as numbers, by decimal mark."""
 
-    def __init__(self, name: str, cells: pd.Series, decimal: str, missing: Collection[str]) -> None:
+    def __init__(
+        self, name: str, cells: NDArray[Any], decimal: str, missing: Collection[str]
+    ) -> None:
         self.name = name
         self.texts: list[str] = []
         self._numbers: dict[str, Floats | None]
         if cells.dtype.kind in "iuf":  # already read, with that mark
-            numbers = cells.dropna().to_numpy(np.float64)
-            self.codes = np.where(cells.isna(), -1, cells.notna().cumsum() - 1)
+            numbers = cells.astype(np.float64)
+            is_present = ~np.isnan(numbers)
+            numbers, self.codes = numbers[is_present], is_present.cumsum() * is_present - 1
             has_mark = (numbers != np.floor(numbers)).any()
             self._numbers = {m: None if has_mark and m != decimal else numbers for m in _NUMBER}
             return
-        codes, typed = pd.factorize(cells.to_numpy(object))
-        stripped = pd.Series([*(str(text).strip() for text in typed), ""], dtype=object)
-        recoded, distinct = pd.factorize(stripped.mask(stripped.isin(missing)))
+        codes, typed = pd.factorize(cells)
+        stripped = [None if (text := str(each).strip()) in missing else text for each in typed]
+        recoded, distinct = pd.factorize(np.array([*stripped, None], dtype=object))
         self.codes, self.texts = recoded[codes], distinct.tolist()
         self._numbers = {mark: self._read(mark) for mark in _NUMBER}
 
@@ -84,7 +88,7 @@ class Column:
         if numbers is None:
             truths = np.array([*(_TRUTH[text.upper()] for text in self.texts), None])[self.codes]
             return pd.array(truths, dtype="boolean" if self.codes.min() < 0 else bool)
-        is_whole = np.abs(numbers).max(initial=0) < 2**53 and not (numbers % 1).any()
+        is_whole = np.abs(numbers).max(initial=0) < 2**53 and (numbers == np.floor(numbers)).all()
         if is_whole and self.codes.min() >= 0:
             return numbers.astype(np.int64)[self.codes]
         return np.append(numbers, np.nan)[self.codes]

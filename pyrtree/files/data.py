@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from pyrtree.files.cells import MISSING, Column, decimal_mark, usual_mark
@@ -97,7 +98,7 @@ def _columns(
         )
     }
     body = file.body(len(header), numeric, decimal, missing)
-    columns = [Column(name, body[k], decimal, missing) for k, name in enumerate(header)]
+    columns = [Column(name, body[k].to_numpy(), decimal, missing) for k, name in enumerate(header)]
     return [column for column in columns if column.name or column.texts]
 
 
@@ -116,7 +117,7 @@ def _has_row_names(first: Column, row_names: bool | None) -> bool:
 def _check_names(names: list[str], factors: set[str], path: Path) -> None:
     if "" in names:
         raise ValueError(f"A column of {path.name} has values but no heading. Name or delete it.")
-    headings = Column("", pd.Series(names, dtype=object), ".", [""])
+    headings = Column("", np.array(names, dtype=object), ".", ())
     if headings.marks and (len(headings.texts) < len(names) or headings.example(".")):
         raise ValueError(f"The first line of {path.name} holds numbers. Add a header.")
     if repeated := [name for name, count in Counter(names).items() if count > 1]:

@@ -5,12 +5,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval
 
-from pyrtree.arrays import Floats, Ints, Segments, ranges
+from pyrtree.arrays import Floats, Ints, Segments, ranges, softmax
 from pyrtree.base import Classifier
 from pyrtree.inputs.groups import Groups, read_columns, read_group_weights, read_groups
 from pyrtree.inputs.table import Table
@@ -133,7 +132,7 @@ class BaseGroupLasso(Classifier):
 
     def predict_proba(self, X: Any) -> Floats:
         """Rows × `classes_`."""
-        return expit(self.decision_function(X)[:, None] * [-1, 1])
+        return softmax(np.outer([0, 1], self.decision_function(X)).T)
 
     def coefficients(self) -> pd.Series:
         """`intercept_` and `coef_`, with the names of the columns."""
