@@ -7,7 +7,6 @@ docs/conditional-gaussian.md. Exits with status 1 if a target is missed.
 """
 
 import sys
-import warnings
 
 from studies import tuned_cg_trials as trials
 from studies.command import read_options, study_parser
@@ -45,7 +44,6 @@ def real_table(results):
 
 def main():
     options = read_options(study_parser(__doc__))
-    warnings.filterwarnings("ignore", "X has levels|Edges of infinite weight")
     n_simulated, n_real = (QUICK_RUNS,) * 2 if options.quick else (SIMULATED_RUNS, REAL_RUNS)
     cells = [((setting, size), n_simulated) for setting in (1, 2) for size in LEAST_GAIN]
     simulated = replicate(trials.simulated_trial, cells, options, "Simulated")

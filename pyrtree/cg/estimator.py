@@ -1,5 +1,7 @@
 """What both conditional Gaussian classifiers share: the columns' kinds, and reading a model."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -8,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import log_softmax
+from sklearn.exceptions import NotFittedError
 
 from pyrtree.arrays import Bools, Floats, softmax
 from pyrtree.base import Classifier
@@ -47,14 +50,23 @@ class BaseCG(Classifier):
     # After partial_fit these two wait for their first use: the chunks so far may not suffice.
     @cached_property
     def _model(self) -> Model:
-        self._check_fitted()
-        self._check_texts(is_whole=True)
-        return Model.fit(self._graphs, self.classes_)
+        with self._with_the_rows_so_far():
+            self._check_texts(is_whole=True)
+            return Model.fit(self._graphs, self.classes_)
 
     @cached_property
     def priors_(self) -> Floats:
+        with self._with_the_rows_so_far():
+            return self._resolve_priors()
+
+    @contextmanager
+    def _with_the_rows_so_far(self) -> Iterator[None]:
+        """As a NotFittedError, a shortfall does not stop `dir` or a notebook's display."""
         self._check_fitted()
-        return self._resolve_priors()
+        try:
+            yield
+        except ValueError as error:
+            raise NotFittedError(str(error)) from error
 
     def _resolve_priors(self) -> Floats:
         if self.priors is None:

@@ -152,3 +152,10 @@ def test_classes_once_listed_are_all_there_are():
     X, y = tangled()
     with pytest.raises(ValueError, match="labels that the training rows did not: 2"):
         CGTreeClassifier().partial_fit(X, y, classes=[0, 1]).partial_fit(X, y + 1)
+
+
+def test_a_stream_with_too_few_rows_so_far_can_be_displayed():
+    model = CGTreeClassifier(smoothing=0).partial_fit([[1.0, 2], [2, 5], [4, 1]], [0, 1, 1])
+    assert "CGTreeClassifier" in model._repr_html_()
+    with pytest.raises(ValueError, match="too few rows"):
+        model.predict([[1.0, 2]])

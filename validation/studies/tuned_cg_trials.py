@@ -1,5 +1,7 @@
 """Runs of CGTreeClassifierCV and its rivals."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
@@ -47,6 +49,7 @@ SEEN = {
 
 
 def simulated_trial(setting, size, run):
+    warnings.filterwarnings("ignore", "Edges of infinite weight")
     random = np.random.default_rng([SEED, setting, size, run])
     training = make_conditional_gaussian(size, setting=setting, random_state=random)
     X, y = make_conditional_gaussian(1000, setting=setting, random_state=random)
@@ -58,6 +61,7 @@ def simulated_trial(setting, size, run):
 
 
 def real_trial(name, run):
+    warnings.filterwarnings("ignore", "X has levels that the training rows did not")
     expression, response = (FRESH | SEEN)[name]
     data = from_r(expression).dropna(subset=response)
     data = data.sample(min(len(data), MOST_ROWS), random_state=SEED + run)
