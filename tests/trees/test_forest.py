@@ -1,3 +1,5 @@
+import pickle
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -58,10 +60,9 @@ def test_every_split_rule_serves(splitter):
     assert held_out_auc(model, X, y, 300) > 0.83
 
 
-def groups_by_split(model, groups):
+def columns_by_split(model):
     found = model._ensemble.scores
-    columns = found.columns % (len(groups) + 1)
-    return list(np.split(columns, found.bounds[1:-1]))
+    return np.split(found.columns, found.bounds[1:-1])
 
 
 def test_a_split_uses_only_what_it_may_draw():
@@ -71,7 +72,7 @@ def test_a_split_uses_only_what_it_may_draw():
         ({"max_groups": 3, "max_features": 4}, 3, 12),
         ({"max_groups": 0.5, "max_features": "sqrt"}, 6, 24),
     ]:
-        splits = groups_by_split(forest(groups, **options).fit(X, y), groups)
+        splits = columns_by_split(forest(groups, **options).fit(X, y))
         assert max(len(set(groups[own])) for own in splits) == most_groups
         assert max(map(len, splits)) == most_columns
 
@@ -85,10 +86,37 @@ def test_every_group_and_column_is_drawn_equally_often():
     assert all(len(set(own[own < 18])) == (own < 18).sum() for own in columns[:500])
 
 
-@pytest.mark.parametrize("lookup_cost", [0, 10**9])
-def test_a_plain_tree_sends_its_own_rows_to_their_pure_leaves(lookup_cost, monkeypatch):
-    """So predicting agrees with growing, by either way of scoring, with gaps and every split."""
-    monkeypatch.setattr(scores, "_LOOKUP_COST", lookup_cost)
+def score_by(way, monkeypatch):
+    monkeypatch.setattr(scores, "_COST_OF_A_PRODUCT", -np.inf if way == "product" else np.inf)
+    monkeypatch.setattr(scores, "_COST_OF_A_COLUMN", 1 if way == "tables" else 1000)
+
+
+@pytest.mark.parametrize("way", ["product", "terms"])
+def test_every_way_of_scoring_gives_the_same_forest_and_importance(way, monkeypatch):
+    X, y = gaussian_classes(600, 8)
+    X[:, 6:] *= 1 + 2 * y[:, None]
+    X[np.random.default_rng(0).random(X.shape) < 0.1] = np.nan
+    results = []
+    for each in ("tables", way):
+        score_by(each, monkeypatch)
+        model = forest(np.arange(8) // 2, max_groups=1, oob_importance=True).fit(X, y)
+        results.append(np.append(model.predict_proba(X), model.oob_importances_))
+    assert 0 < model._ensemble.scores.is_folded.mean() < 1
+    assert_close(*results)
+
+
+def test_predicting_does_not_enlarge_the_pickle():
+    X, y = gaussian_classes(600, 8)
+    model = forest(shrinkage=0).fit(X, y)
+    before = len(pickle.dumps(model._ensemble.scores))
+    model.predict_proba(X)
+    assert len(pickle.dumps(model._ensemble.scores)) == before
+
+
+@pytest.mark.parametrize("way", ["product", "terms", "tables"])
+def test_a_plain_tree_sends_its_own_rows_to_their_pure_leaves(way, monkeypatch):
+    """So predicting agrees with growing, with gaps and every kind of split."""
+    score_by(way, monkeypatch)
     X, y = gaussian_classes(3000, 8)
     X[np.random.default_rng(0).random(X.shape) < 0.1] = np.nan
     options = {"n_estimators": 1, "shrinkage": 0, "calibrate": False, "oob_score": True}

@@ -16,7 +16,7 @@ leaves <- function(x, root) {
 probabilities <- function(data) {
   x <- design(data)
   if (!is.null(model$medians)) { # a forest also splits on distances from the medians
-    x <- cbind(sweep(x, 2, model$medians), 0)
+    x <- sweep(x, 2, model$medians)
     x <- cbind(x, abs(x))
   }
   votes <- 0

@@ -125,7 +125,7 @@ def _(model: GroupForestClassifier) -> Export:
         "intercept": np.append(scores.intercepts + at_means, 0)[split],
         "first_term": scores.bounds[split],
         "n_terms": np.append(scores.widths, 0)[split],
-        "column": scores.columns + 1,
+        "column": scores.columns + 1 + scores.is_folded.repeat(scores.widths) * len(model._medians),
         "coefficient": scores.coefficients,
         "mean": scores.means,
         "priors": model._calibration.priors,

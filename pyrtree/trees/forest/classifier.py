@@ -244,9 +244,7 @@ class GroupForestClassifier(GroupedClassifier):
         source, groups = self.design_.source, data.groups
         copies = membership(source, len(self.design_.columns.used))
         members = membership(groups.spread(np.arange(len(groups))), len(groups)) @ copies.T > 0
-        touched = sparse.hstack(
-            [members @ copies > 0, sparse.csr_array((len(groups), 1), dtype=bool)] * 2, format="csr"
-        )
+        touched = sparse.csr_array(members @ copies > 0)
         permutations = Permutations(self._ensemble, self._probabilities, touched)
 
         is_unseen = np.hstack([stand.leaves >= 0 for stand in stands])

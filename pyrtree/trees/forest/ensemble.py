@@ -53,7 +53,7 @@ class Ensemble:
         """The leaf of each of these rows, in the tree with its own root."""
 
         def answer(going: Ints, nodes: Ints) -> Answers:
-            own_swap = swap and Swap(swap.is_swapped, swap.donors[going])
+            own_swap = swap and swap[going]
             scores = self.scores.at(inputs, rows.take(going), self.split_number(nodes), own_swap)
             return (scores > CUT).view(np.int8)
 

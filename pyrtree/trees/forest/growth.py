@@ -64,11 +64,11 @@ class _Batch:
 
         is_term = (split.coefficients != 0) & is_taken[:, None]
         terms = np.flatnonzero(is_term)
-        columns = draw.columns.take(terms) + draw.is_folded * self.data.values.shape[1]
         scores = Scores(
             (split.intercepts - np.einsum("ij,ij->i", split.coefficients, nodes.centres))[is_taken],
+            np.full(len(taken), draw.is_folded),
             is_term.sum(axis=1)[is_taken],
-            columns.astype(np.int32),
+            draw.columns.take(terms).astype(np.int32),
             split.coefficients.take(terms),
             nodes.centres.take(terms),
         )
@@ -136,7 +136,7 @@ class ForestGrower:
         nodes, each_scores, credits = zip(*parts, strict=True)
         order, scores = np.concatenate(nodes).argsort(), Scores.joined(each_scores)
         groups = self.data.groups
-        group = groups.stops.searchsorted(scores.columns % self.data.values.shape[1], "right")
+        group = groups.stops.searchsorted(scores.columns, "right")
         credit = sparse.csr_array(
             (np.concatenate(credits), group, scores.bounds), (len(order), len(groups))
         )[order]

@@ -83,7 +83,7 @@ class Permutations:
 
     ensemble: Ensemble
     probabilities: Floats  # nodes × classes
-    touched: sparse.csr_array  # groups × columns of the inputs: what permuting a group changes
+    touched: sparse.csr_array  # groups × columns: what permuting a group changes
 
     def __call__(
         self, centred: Floats, codes: Ints, is_unseen: Bools, seed: np.random.SeedSequence
