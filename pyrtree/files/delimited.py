@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -24,15 +25,15 @@ _EXACT = {} if pd.__version__ >= "3.1" else {"float_precision": "round_trip"}
 @dataclass(frozen=True)
 class Delimited:
     name: str
-    text: str  # without the lines that were skipped
+    content: bytes  # in UTF-8, without the lines that were skipped
     n_skipped: int
     separator: str
 
     @classmethod
     def read(cls, path: Path, sep: str | None, skip: int, encoding: str) -> "Delimited":
         sep = "\t" if sep in ("\\t", "tab") else sep
-        if sep is not None and len(sep) != 1:
-            raise ValueError(f"sep must be one character, not {sep!r}.")
+        if sep is not None and (len(sep) != 1 or not sep.isascii() or sep in '"\r\n'):
+            raise ValueError(f"sep must be one ASCII character, and no quote; not {sep!r}.")
         if skip < 0:
             raise ValueError(f"skip must be a number of lines, not {skip}.")
         try:
@@ -48,12 +49,12 @@ class Delimited:
             ) from error
         except LookupError as error:
             raise ValueError(f"There is no encoding {encoding!r}.") from error
-        separator = sep or max(_SEPARATORS, key=lambda candidate: _fit(start, candidate))
-        return cls(path.name, text, skip, separator)
+        separator = sep or max(_SEPARATORS, key=partial(_fit, start.encode()))
+        return cls(path.name, text.encode(), skip, separator)
 
     def rows(self) -> Iterator[tuple[int, int, list[str]]]:
         """Those that hold anything, each with its position and its line in the file."""
-        reader, line = _reader(self.text, self.separator), self.n_skipped
+        reader, line = _reader(self.content, self.separator), self.n_skipped
         try:
             for position, row in enumerate(reader):
                 line = self.n_skipped + reader.line_num
@@ -98,9 +99,9 @@ class Delimited:
         is_wanted = np.zeros(positions[-1] + 1, dtype=bool)
         is_wanted[positions] = True
         return pd.read_csv(
-            io.StringIO(self.text),
+            io.BytesIO(self.content),
             sep=self.separator,
-            escapechar=_escape(self.text, self.separator),
+            escapechar=_escape(self.content, self.separator),
             skipinitialspace=True,
             header=None,
             skiprows=set(np.flatnonzero(~is_wanted).tolist()),
@@ -114,17 +115,19 @@ class Delimited:
         )
 
 
-def _escape(text: str, separator: str) -> str | None:
+def _escape(content: bytes, separator: str) -> str | None:
     """write.table puts a backslash before a quote, where write.csv doubles it."""
-    return "\\" if re.search(rf'\\"[^"\n{re.escape(separator)}]', text) else None
+    escaped_quote = rf'\\"[^"\n{re.escape(separator)}]'.encode()
+    return "\\" if b"\\" in content and re.search(escaped_quote, content) else None
 
 
-def _reader(text: str, separator: str) -> Any:
-    options: Any = {"delimiter": separator, "escapechar": _escape(text, separator)}
-    return csv.reader(io.StringIO(text), skipinitialspace=True, strict=True, **options)
+def _reader(content: bytes, separator: str) -> Any:
+    options: Any = {"delimiter": separator, "escapechar": _escape(content, separator)}
+    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8")
+    return csv.reader(lines, skipinitialspace=True, strict=True, **options)
 
 
-def _fit(start: str, separator: str) -> float:
+def _fit(start: bytes, separator: str) -> float:
     """The share of the first lines that this separator cuts into as many cells as most."""
     widths: list[int] = []
     with suppress(csv.Error):  # a quote in the middle of a cell, or at the end of this start

@@ -83,6 +83,12 @@ def test_a_broken_file_names_the_cause(text, message, saved):
         read_data(saved(text))
 
 
+@pytest.mark.parametrize("sep", ["§", '"', "\n", ";;"])
+def test_an_unusable_separator_is_named(sep, saved):
+    with pytest.raises(ValueError, match="sep must be one ASCII character"):
+        read_data(saved("y§x\na§1\n"), sep=sep)
+
+
 @pytest.mark.parametrize(("cell", "value"), [('"1,234.5"', 1234.5), (" NA ", -1), ("Inf", np.inf)])
 def test_what_turns_up_late_in_a_column_is_read_too(cell, value, saved):
     start = "y,x\n" + '"two\nlines",0.1\n,\n\n' * 100
