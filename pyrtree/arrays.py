@@ -45,6 +45,18 @@ def membership(cell: Ints, n_cells: int) -> sparse.csc_array:
     return sparse.csc_array((np.ones(n_rows), cell, np.arange(n_rows + 1)), (n_cells, n_rows))
 
 
+def cell_blocks(
+    members: sparse.csc_array, n_columns: int
+) -> Iterator[tuple[slice, sparse.csc_array]]:
+    """Blocks of rows, each with its part of a `membership`."""
+    n_cells, n_rows = members.shape
+    if n_rows <= 8 * n_cells or n_rows * n_columns <= 5 * BLOCK_ENTRIES:  # not worth cutting up
+        yield slice(None), members
+        return
+    for block in row_blocks((n_rows, n_columns), at_least=8 * n_cells):
+        yield block, membership(members.indices[block], n_cells)
+
+
 def project(X: Floats, centre: Floats, weights: Floats) -> Floats:
     """``(X - centre) @ weights`` without a centred copy of X."""
     if (np.abs(centre) @ np.abs(weights)).max(initial=0) < _HARMLESS_OFFSET:

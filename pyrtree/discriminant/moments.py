@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pyrtree.arrays import Bools, Floats, Ints, divide, membership, row_blocks
+from pyrtree.arrays import Bools, Floats, Ints, cell_blocks, divide, membership, row_blocks
 
 _ROUND_OFF = 16 * np.finfo(np.float64).eps
 _SEPARATOR_SPREAD = 1e-4  # of its total sd
@@ -33,13 +33,11 @@ class Moments:
         members = membership(cell, n_cells)
         rough_mean = divide(members @ X, count)
         sums, squares = np.zeros((2, *rough_mean.shape))
-        for block in row_blocks(X.shape, at_least=8 * n_cells):
+        for block, own in cell_blocks(members, X.shape[1]):
             residuals = rough_mean.take(cell[block], axis=0)
             np.subtract(X[block], residuals, out=residuals)
-            if len(residuals) < len(X):
-                members = membership(cell[block], n_cells)
-            sums += members @ residuals
-            squares += members @ np.square(residuals, out=residuals)
+            sums += own @ residuals
+            squares += own @ np.square(residuals, out=residuals)
         correction = divide(sums, count)
         squares = np.maximum(squares - sums * correction, 0)
         return cls(*(a.reshape(*shape, -1) for a in (count, rough_mean + correction, squares)))
@@ -71,7 +69,7 @@ class Moments:
         """
         sd = np.sqrt(divide(self.squares.sum(axis=0), self.count.sum(axis=0)))
         noise = round_off(self.mean)
-        if (is_flat := sd <= noise).any():
+        if (is_flat := (sd <= noise) & (noise > 0)).any():
             total = self.pooled()
             total_sd = np.sqrt(divide(total.squares, total.count))
             sd = np.where(is_flat, _SEPARATOR_SPREAD * total_sd * (total_sd > noise), sd)

@@ -1,12 +1,20 @@
 """A batch of nodes that are searched for splits together."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from pyrtree.arrays import Bools, Floats, Ints, Segments, divide, membership, row_blocks
+from pyrtree.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Segments,
+    cell_blocks,
+    divide,
+    membership,
+    row_blocks,
+)
 from pyrtree.discriminant.moments import Moments, round_off
 
 # A row goes to the "yes" side when its score is above this. A score that is 0 on paper, which is
@@ -102,9 +110,9 @@ class Nodes:
         # A second pass takes out the round-off, so that a constant column stays exactly constant.
         self.values.put(gaps, means.take(own_mean))
         left_over = np.zeros_like(means)
-        for block in row_blocks(self.values.shape, at_least=8 * len(self)):
-            residuals = self.values[block] - means.take(self.node[block], axis=0)
-            left_over += membership(self.node[block], len(self)) @ residuals
+        for block, own in cell_blocks(members, means.shape[1]):
+            residuals = means.take(self.node[block], axis=0)
+            left_over += own @ np.subtract(self.values[block], residuals, out=residuals)
         self.values.put(gaps, (means + divide(left_over, n_present)).take(own_mean))
         return gaps
 
@@ -159,19 +167,15 @@ class Nodes:
         """
         says_yes = np.empty((len(self.rows), *intercepts.shape[1:]), dtype=bool)
         limits = CUT - intercepts
-        for block, scores in self.scores(coefficients, owner):
-            np.greater(scores, limits.take(owner[block], axis=0), out=says_yes[block])
-        return says_yes
-
-    def scores(self, coefficients: Floats, owner: Ints) -> Iterator[tuple[slice, Floats]]:
-        """The scores behind `says_yes`, without their intercepts, some rows at a time."""
         n_owners, _, n_rules = coefficients.shape
         stacked = coefficients.reshape(-1, n_rules)
         for block in row_blocks(self.values.shape):
-            spread_out = self._by_group(self.values[block], owner[block], n_owners)
-            yield block, (spread_out @ stacked).reshape(-1, len(self.groups), n_rules)
+            scores = self.by_group(self.values[block], owner[block], n_owners) @ stacked
+            own_limits = limits.take(owner[block], axis=0)
+            np.greater(scores.reshape(own_limits.shape), own_limits, out=says_yes[block])
+        return says_yes
 
-    def _by_group(self, values: Floats, owner: Ints, n_owners: int) -> sparse.csr_array:
+    def by_group(self, values: Floats, owner: Ints, n_owners: int) -> sparse.csr_array:
         """A line for each row and group, holding that group's values in its owner's columns.
 
         One product with all the owners' coefficients then scores groups of any sizes.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from pyrtree.arrays import Bools, Floats, divide
+from pyrtree.arrays import Bools, Floats, divide, row_blocks
 from pyrtree.trees.impurity import is_best
 from pyrtree.trees.nodes import CUT, Nodes
 from pyrtree.trees.rules import Rule
@@ -67,21 +67,27 @@ def principal_component(nodes: Nodes) -> Proposal:
     sd = np.sqrt(nodes.by_class.pooled().squares / n_rows)
     scale = divide(sd > nodes.noise, sd)
     image = nodes.values[nodes.spans.starts] * scale  # any row leans towards the component
+    parts = [
+        nodes.by_group(nodes.values[block], nodes.node[block], len(nodes))
+        for block in row_blocks(nodes.values.shape)
+    ]
+    transposed = [part.T for part in parts]
     for _ in range(_POWER_STEPS):
         direction = divide(image, groups.spread(np.sqrt(groups.sum(np.square(image)))))
         coefficients = direction * scale
-        blocks = nodes.scores(coefficients[..., None], nodes.node)
-        scores = np.concatenate([block[..., 0] for _, block in blocks])
-        image = np.add.reduceat(nodes.values * groups.spread(scores), nodes.spans.starts) * scale
+        scores = [part @ coefficients.ravel() for part in parts]
+        images = [part @ own for part, own in zip(transposed, scores, strict=True)]
+        image = np.sum(images, axis=0).reshape(scale.shape) * scale
     eigenvalues = groups.sum(image * direction) / n_rows
     prominence = eigenvalues / np.square(1 + np.sqrt(groups.sum(np.sign(scale)) / n_rows))
 
     best = is_best(prominence).argmax(axis=1)
     is_chosen = groups.spread(np.arange(len(groups)) == best[:, None])
+    by_row = np.concatenate(scores).reshape(-1, len(groups))
     return Proposal(
         coefficients * is_chosen,
         np.zeros(len(nodes)),
         np.square(direction) * is_chosen,
         prominence.max(axis=1) > _CLEAR_COMPONENT,
-        scores[np.arange(len(scores)), best[nodes.node]] > CUT,
+        by_row[np.arange(len(by_row)), best[nodes.node]] > CUT,
     )
