@@ -17,7 +17,8 @@ _TRUTH = {"TRUE": True, "FALSE": False}
 
 def _number(decimal: str, thousands: str) -> re.Pattern[str]:
     whole = rf"(\d*|[1-9]\d{{0,2}}([{thousands} \xa0\u202f']\d{{3}})+)"
-    return re.compile(rf"[-+−]?(?=.?\d){whole}([{decimal}]\d*)?([eE][-+]?\d+)?|[-+]?Inf")
+    finite = rf"(?=.?\d){whole}([{decimal}]\d*)?([eE][-+]?\d+)?"
+    return re.compile(rf"[-+−]?({finite}|(?ai:inf(inity)?))")
 
 
 _NUMBER = {".": _number(".", ","), ",": _number(",", ".")}

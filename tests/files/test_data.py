@@ -99,6 +99,11 @@ def test_what_turns_up_late_in_a_column_is_read_too(cell, value, saved):
         read_data(saved(f"{start}b\n"))
 
 
+def test_infinity_is_a_number_in_every_spelling_that_r_reads(saved):
+    frame = read_data(saved("y,x\na,inf\nb,-Infinity\na,Inf\nb,1.5\n"))
+    assert frame["x"].tolist() == [np.inf, -np.inf, np.inf, 1.5]
+
+
 def test_another_encoding_is_named_and_not_guessed(saved):
     path = saved("größe,y\n1,a\n", "cp1252")
     with pytest.raises(ValueError, match="option encoding"):
