@@ -79,5 +79,8 @@ def _orthonormalising(stack: Floats) -> Floats:
     """For groups × columns × rows, the axes × columns that give vectors of squared length n."""
     _, n_columns, n_rows = stack.shape
     gram = stack @ stack.swapaxes(1, 2) if n_rows > n_columns else None
+    if gram is None:
+        # Centred rows are singular, which only a slow SVD can tell. These n − 1 have their Gram.
+        stack = stack[..., 1:] - stack[..., :1] / (1 + np.sqrt(n_rows))
     axes = whitening(gram, lambda: stack.swapaxes(1, 2), _RANK_TOLERANCE)
     return np.sqrt(n_rows) * axes.swapaxes(1, 2)

@@ -15,7 +15,9 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import scale
 
 from pyrtree import GroupLassoClassifier, GroupLassoClassifierCV
+from pyrtree.arrays import Segments
 from pyrtree.datasets import make_grouped
+from pyrtree.lasso.basis import Basis
 from tests.helpers import assert_close, gaussian_classes, mixed_frame
 
 X, y, GROUPS = make_grouped(200, group_sizes=[4, 1, 7, 3], within_correlation=0.6, random_state=0)
@@ -253,3 +255,11 @@ def test_penalties_that_differ_only_by_round_off_give_the_same_fit():
         for each in (alphas, [0.05, 0.03, 0.025, 0.02])
     )
     assert_close(twice.coef_path_[:, [0, 1, 3, 4]], once.coef_path_, 1e-8)
+
+
+@pytest.mark.parametrize(("n_columns", "n_distinct"), [(30, 30), (90, 30), (90, 21)])
+def test_a_group_wider_than_the_rows_gets_an_orthonormal_basis(n_columns, n_distinct):
+    X = np.random.default_rng(0).normal(5, size=(n_distinct, n_columns))[np.arange(30) % n_distinct]
+    basis = Basis.of(X, np.arange(30), np.arange(n_columns), Segments(np.array([n_columns])))
+    assert_close(basis.vectors @ basis.vectors.T / 30, np.eye(n_distinct - 1))
+    assert_close((X - basis.means) @ basis.transform, basis.vectors.T)
