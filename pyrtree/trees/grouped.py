@@ -35,7 +35,7 @@ class Searches:
     def take(self, rows: Ints) -> "Searches":
         per_node = {f.name: getattr(self, f.name)[rows] for f in fields(self) if f.name != "terms"}
         terms = self.terms[ranges(self.first_term[rows], self.width[rows])]
-        return Searches(**per_node, terms=np.asfortranarray(terms))  # scores read along columns
+        return Searches(**per_node, terms=terms)
 
 
 @dataclass(frozen=True)
@@ -56,21 +56,32 @@ class GroupTree:
         first = self.searches.first_term[node]
         return self.searches.terms[first : first + self.searches.width[node]]
 
+    @cached_property
+    def _by_width(self) -> tuple[Ints, dict[int, Floats]]:
+        """Each node's line in the tables of its width, which hold the coefficients and means."""
+        searches, lines, tables = self.searches, np.zeros(len(self.shape), dtype=np.intp), {}
+        for width in np.unique(searches.width).tolist():
+            alike = np.flatnonzero(searches.width == width)
+            lines[alike] = np.arange(len(alike))
+            terms = searches.first_term[alike, None] + np.arange(width)
+            tables[width] = searches.terms.T[:2].take(terms, axis=1)
+        return lines, tables
+
     def scores(self, X: Floats, rows: Ints, nodes: Ints) -> Floats:
         """The score of each of these rows at its own node. A missing value adds nothing to it."""
-        searches = self.searches
-        scores, widths = searches.intercept[nodes], searches.width[nodes]
-        first_columns = self.groups.starts[searches.group[nodes]]
+        searches, (lines, tables) = self.searches, self._by_width
+        scores, widths = searches.intercept.take(nodes), searches.width.take(nodes)
+        first_columns = self.groups.starts.take(searches.group.take(nodes))
         for width in np.flatnonzero(np.bincount(widths)).tolist():
             alike = np.flatnonzero(widths == width)
-            columns = sliding_window_view(X, width, axis=1)
-            coefficients, means = sliding_window_view(searches.terms.T[:2], width, axis=1)
+            columns, (coefficients, means) = sliding_window_view(X, width, axis=1), tables[width]
             for block in row_blocks((len(alike), width)):
                 some = alike[block]
-                first_terms = searches.first_term[nodes[some]]
-                centred = columns[rows[some], first_columns[some]] - means[first_terms]
+                own = lines.take(nodes.take(some))
+                centred = columns[rows.take(some), first_columns.take(some)]
+                centred -= means.take(own, axis=0)
                 centred[np.isnan(centred)] = 0
-                scores[some] += np.einsum("ij,ij->i", centred, coefficients[first_terms])
+                scores[some] += np.einsum("ij,ij->i", centred, coefficients.take(own, axis=0))
         return scores
 
     def apply(self, X: Floats) -> Ints:
