@@ -37,15 +37,19 @@ def without_constants(model):
     return Pipeline([("varying", VarianceThreshold()), ("model", model)])
 
 
+def network_grid(widths, spacing=np.geomspace):
+    return {
+        "hidden_layer_sizes": [(width,) for width in widths],
+        "learning_rate_init": spacing(1e-4, 0.02, 50),
+        "alpha": [0, 0.001, 0.005, 0.01, 0.025, 0.05, 0.1],
+    }
+
+
 def network(widths):
     """Successive halving: 27 random networks get 10 epochs, the best 9 get 30, and 3 get 90."""
     return HalvingRandomSearchCV(
         MLPClassifier(batch_size=32),
-        {
-            "hidden_layer_sizes": [(width,) for width in widths],
-            "learning_rate_init": np.geomspace(1e-4, 0.02, 50),
-            "alpha": [0, 0.001, 0.005, 0.01, 0.025, 0.05, 0.1],
-        },
+        network_grid(widths),
         n_candidates=27,
         resource="max_iter",
         min_resources=10,

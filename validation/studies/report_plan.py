@@ -1,9 +1,11 @@
 """How many runs each of the report's methods gets, and on what grid."""
 
+import numpy as np
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from .report_methods import network_grid
 from .report_published import SETTINGS, SIZES
 
 # The runs at each of SIZES, and then the splits of real data.
@@ -46,11 +48,17 @@ LARGE_SAMPLE_GRIDS = {
 AS_FACTORS = make_column_transformer(
     (OneHotEncoder(), [0]), ("passthrough", [1, 2, 3]), remainder=StandardScaler()
 )
+EVEN_RATES = network_grid(range(1, 16), spacing=np.linspace)
 # To see how much hangs on a choice that the report leaves open.
 VARIATIONS = [
     ("SVM-poly2", "binary columns as factors", {"scale": AS_FACTORS}),
     ("SVM-poly2", "with `coef0 = 1`", {"model__offset": 1}),
     ("DNN", "chosen by accuracy", {"model__scoring": "accuracy"}),
+    (
+        "DNN",
+        "chosen by accuracy, with evenly spaced learning rates",
+        {"model__scoring": "accuracy", "model__param_distributions": EVEN_RATES},
+    ),
 ]
 
 
