@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import formulaic
+import numpy as np
 import pandas as pd
 from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LogisticRegression
@@ -87,7 +88,8 @@ def interfaces():
             yield title, against(ours, peers)
     data = shapes.scenario(3, 10_000)
     forests = (pyrtree.GroupForestClassifier(data.groups, n_jobs=n, random_state=0) for n in (1, 2))
-    one, two = (seconds(partial(each.fit(data.X, data.y).fit, data.X, data.y)) for each in forests)
+    fits = [partial(each.fit(data.X, data.y).fit, data.X, data.y) for each in forests]
+    one, two = np.median([[seconds(fit) for fit in fits] for _ in range(5)], axis=0)
     yield f"Forest on two jobs, {data.name}", against(two, {"one job": one}, goal=1.6)
 
 
