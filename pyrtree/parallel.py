@@ -1,6 +1,8 @@
 """Independent pieces of work, through joblib."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from sklearn.utils.parallel import Parallel, delayed
@@ -9,21 +11,32 @@ from tqdm.auto import tqdm
 Result = TypeVar("Result")
 
 
-def in_parallel(
-    work: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], n_jobs: int | None
-) -> Iterator[Result]:
-    """``work(*task)`` for each task, in order."""
-    return Parallel(n_jobs, return_as="generator")(delayed(work)(*task) for task in tasks)
+@dataclass(frozen=True)
+class Workers:
+    """Rounds of work that share a progress bar, and one copy of any large array."""
+
+    parallel: Parallel
+    bar: Any
+
+    def run(
+        self, work: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], sizes: Sequence[int]
+    ) -> list[Result]:
+        """``work(*task)`` for each task, in order. Each moves the bar by its size."""
+        results = []
+        calls = (delayed(work)(*task) for task in tasks)
+        for result, size in zip(self.parallel(calls), sizes, strict=True):
+            self.bar.update(size)
+            results.append(result)
+        return results
 
 
-def progress_bar(total: int, unit: str, is_shown: bool) -> Any:
-    return tqdm(total=total, unit=unit, disable=not is_shown)
-
-
-def counted(results: Iterator[Result], bar: Any, sizes: Sequence[int]) -> Iterator[Result]:
-    for result, size in zip(results, sizes, strict=True):
-        bar.update(size)
-        yield result
+@contextmanager
+def hired(n_jobs: int | None, progress: bool, total: int, unit: str) -> Iterator[Workers]:
+    with (
+        Parallel(n_jobs, return_as="generator") as parallel,
+        tqdm(total=total, unit=unit, disable=not progress) as bar,
+    ):
+        yield Workers(parallel, bar)
 
 
 def run_tasks(
@@ -33,8 +46,8 @@ def run_tasks(
     progress: bool,
     unit: str,
     sizes: Sequence[int] | None = None,
-) -> Iterator[Result]:
-    """`in_parallel`, with a progress bar of its own that counts `sizes` units for each task."""
+) -> list[Result]:
+    """A single round of work."""
     sizes = sizes or [1] * len(tasks)
-    with progress_bar(sum(sizes), unit, progress) as bar:
-        yield from counted(in_parallel(work, tasks, n_jobs), bar, sizes)
+    with hired(n_jobs, progress, sum(sizes), unit) as workers:
+        return workers.run(work, tasks, sizes)

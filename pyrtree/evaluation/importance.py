@@ -84,7 +84,7 @@ def group_permutation_importance(
         raise ValueError(f"loss must give one number for each row, but gave shape {before.shape}.")
     members = np.split(sets.members, Segments(sets.sizes).stops[:-1])
     tasks = [(model, X, labels, row_loss, columns, orders) for columns in members]
-    after = np.array(list(run_tasks(_permuted_loss, tasks, n_jobs, progress, "group")))
+    after = np.array(run_tasks(_permuted_loss, tasks, n_jobs, progress, "group"))
     index = pd.Index(sets.names, name="group", tupleize_cols=False)
     return importance_frame(after - before, weights, sets.sizes, index)
 

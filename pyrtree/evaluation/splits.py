@@ -102,7 +102,7 @@ def evaluate(
         for name, model in named.items()
         for number, (split, seed) in enumerate(splits)
     ]
-    n_errors = np.array(list(run_tasks(work, tasks, n_jobs, progress, unit="fit")))
+    n_errors = np.array(run_tasks(work, tasks, n_jobs, progress, unit="fit"))
     n_rows = np.array([[data.tally(rows) for rows in split] for split, _ in splits])
     scopes = ["overall", *(f"class {label}" for label in data.classes)]
     counts = n_errors.reshape(len(named), *n_rows.shape), n_rows

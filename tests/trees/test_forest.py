@@ -198,7 +198,9 @@ def results(**options):
 
 @pytest.fixture
 def many_stands(monkeypatch):
-    monkeypatch.setattr(classifier, "_STAND_ENTRIES", 2**14)
+    """As on large data: two rounds of work, the pilot and the rest, each of several tasks."""
+    monkeypatch.setattr(classifier, "_STAND_ENTRIES", 2**12)
+    monkeypatch.setattr(classifier, "_ROWS_FOR_A_PILOT", 1)
 
 
 @pytest.mark.usefixtures("many_stands")

@@ -86,11 +86,15 @@ def interfaces():
     for cases in (formulas, commands, importances):
         for title, ours, peers in cases():
             yield title, against(ours, peers)
-    data = shapes.scenario(3, 10_000)
+    for n_rows in (10_000, 30_000):
+        yield two_jobs(shapes.scenario(3, n_rows))
+
+
+def two_jobs(data):
     forests = (pyrtree.GroupForestClassifier(data.groups, n_jobs=n, random_state=0) for n in (1, 2))
     fits = [partial(each.fit(data.X, data.y).fit, data.X, data.y) for each in forests]
     one, two = np.median([[seconds(fit) for fit in fits] for _ in range(5)], axis=0)
-    yield f"Forest on two jobs, {data.name}", against(two, {"one job": one}, goal=1.6)
+    return f"Forest on two jobs, {data.name}", against(two, {"one job": one}, goal=1.6)
 
 
 def comparisons():

@@ -12,7 +12,7 @@ from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
 from pyrtree.arrays import Floats, Ints, divide, membership
 from pyrtree.evaluation.rises import importance_frame
-from pyrtree.parallel import counted, in_parallel, progress_bar, run_tasks
+from pyrtree.parallel import Workers, hired, run_tasks
 from pyrtree.trees.forest.copies import originals
 from pyrtree.trees.forest.draws import Lottery
 from pyrtree.trees.forest.ensemble import Ensemble, smallest_split
@@ -188,26 +188,26 @@ class GroupForestClassifier(GroupedClassifier):
         shrinkages = np.array([0, *2 ** np.arange(1, np.log2(len(codes)) + 2)])
         if self.shrinkage is not None:
             shrinkages = np.array([self.shrinkage], dtype=np.float64)
-        with progress_bar(n_trees, "tree", self.progress) as bar:
+        with hired(self.n_jobs, self.progress, n_trees, "tree") as workers:
             stands: list[Stand] = []
             if len(codes) >= _ROWS_FOR_A_PILOT and n_trees > _PILOT_TREES and len(shrinkages) > 1:
-                stands = self._stands(grower, _PILOT_TREES, seeds, bar)
+                stands = self._stands(grower, _PILOT_TREES, seeds, workers)
                 pilot, _ = settle(stands, codes, self.class_weights_, shrinkages, self.calibrate)
                 shrinkages = shrinkages[shrinkages >= pilot / _PILOT_MARGIN]
                 n_trees -= _PILOT_TREES
             min_rows = max(self.min_samples_split, smallest_split(shrinkages[0], len(codes)))
             grower = replace(grower, stopping=replace(grower.stopping, min_rows=min_rows))
-            return stands + self._stands(grower, n_trees, seeds, bar), shrinkages
+            return stands + self._stands(grower, n_trees, seeds, workers), shrinkages
 
     def _stands(
-        self, grower: ForestGrower, n_trees: int, seeds: np.random.SeedSequence, bar: Any
+        self, grower: ForestGrower, n_trees: int, seeds: np.random.SeedSequence, workers: Workers
     ) -> list[Stand]:
         """The trees are shared out by the size of the data alone, so `n_jobs` changes nothing."""
         entries = n_trees * self.n_samples_fit_ * grower.lottery.mean_width
         n_stands = min(-(-entries // _STAND_ENTRIES), n_trees)
         sizes = [len(part) for part in np.array_split(np.arange(n_trees), n_stands)]
         tasks = list(zip(sizes, seeds.spawn(n_stands), strict=True))
-        return list(counted(in_parallel(grower.grow, tasks, self.n_jobs), bar, sizes))
+        return workers.run(grower.grow, tasks, sizes)
 
     def _settle(self, stands: list[Stand], shrinkages: Floats, codes: Ints) -> None:
         self.shrinkage_, self._calibration = settle(
@@ -255,9 +255,7 @@ class GroupForestClassifier(GroupedClassifier):
             for rows, seed in zip(blocks, seeds.spawn(len(blocks)), strict=True)
         ]
         sizes = list(map(len, blocks))
-        rises = np.hstack(
-            list(run_tasks(permutations, tasks, self.n_jobs, self.progress, "row", sizes))
-        )
+        rises = np.hstack(run_tasks(permutations, tasks, self.n_jobs, self.progress, "row", sizes))
         has_trees = is_unseen[shuffled].any(axis=1)
         weights = self.class_weights_[data.codes[shuffled]][has_trees]
         frame = importance_frame(
